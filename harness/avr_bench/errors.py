@@ -1,0 +1,63 @@
+"""The errors users are meant to see, and the exit codes that go with them."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from difflib import get_close_matches
+from enum import IntEnum
+
+
+class ExitCode(IntEnum):
+    FINE = 0
+    CHECK_FAILED = 1
+    BAD_INPUT = 2
+    PLUGIN_FAILED = 3
+    INTERRUPTED = 130
+
+
+class InputError(ValueError):
+    """Something the user gave us cannot be used; the message says what to change."""
+
+
+class PluginError(Exception):
+    """A plugin raised, gave an invalid answer, hung or crashed."""
+
+    def __init__(
+        self, kind: str, label: str, detail: str, index: int | None = None, task: object = None
+    ) -> None:
+        super().__init__(kind, label, detail, index)
+        self.kind, self.label, self.detail = kind, label, detail
+        self.index = index  # of the profile in its cell, where known
+        self.task = task  # the key of the task that it failed in
+
+    def __str__(self) -> str:
+        return f"{self.kind} {self.label!r} failed: {self.detail}"
+
+
+@contextmanager
+def located(place: object) -> Iterator[None]:
+    """Say where any input error raised inside comes from."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from None
+
+
+def unknown(what: str, name: object, known: Iterable[str]) -> InputError:
+    options = sorted(known)
+    if nearest := get_close_matches(str(name).lower(), options, n=1, cutoff=0.5):
+        advice = f"Did you mean {nearest[0]!r}?"
+    else:
+        advice = f"Choose from: {', '.join(options)}." if options else "There are none to choose."
+    return InputError(f"unknown {what} {name!r}. {advice}")
+
+
+def install_advice(extra: str) -> str:
+    return (
+        f'install the extra avr-bench[{extra}]: in a clone of avr-bench, pip install ".[{extra}]"'
+    )
+
+
+def spelled(name: str, known: Iterable[str]) -> str:
+    """The known name that differs from this one in letter case alone, or else the name itself."""
+    matches = [option for option in known if option.casefold() == name.casefold()]
+    return matches[0] if len(matches) == 1 else name

@@ -1,0 +1,36 @@
+"""Reading and writing whole files."""
+
+import tempfile
+from pathlib import Path
+
+from bs4 import UnicodeDammit
+
+from avr_bench.errors import InputError
+
+
+def read_bytes(path: Path, limit: int) -> bytes:
+    try:
+        with path.open("rb") as file:
+            data = file.read(limit + 1)
+    except OSError as error:
+        raise InputError(f"cannot read it: {error.strerror}") from None
+    if len(data) > limit:
+        raise InputError(f"it is larger than the limit of {limit // 2**20} MB")
+    return data
+
+
+def decode(data: bytes) -> str:
+    """Text with \\n line ends, from UTF-8, Windows-1252 or whatever a byte-order mark says."""
+    text = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252", "latin-1"]).unicode_markup
+    if text is None or "\0" in text:
+        raise InputError("it is not a text file: save it as text or CSV, in UTF-8")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def write_atomically(path: Path, data: bytes) -> None:
+    """Readers see the old file or the whole new one, never a part."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=path.parent, prefix=".writing-") as folder:
+        draft = Path(folder, "draft")
+        draft.write_bytes(data)
+        draft.replace(path)
