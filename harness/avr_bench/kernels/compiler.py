@@ -1,0 +1,115 @@
+"""Compile kernels with numba, through a disk cache that is never stale and may be damaged."""
+
+import hashlib
+import inspect
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from pathlib import Path
+from types import CodeType, ModuleType
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+from numba.core.caching import FunctionCache, IndexDataCacheFile
+from numba.core.event import Listener, register
+
+from avr_bench import activity
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+_TOOLKIT = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
+
+
+def kernel(function: F) -> F:
+    """Compile a function that Python calls, and keep the machine code on disk."""
+    compiled = numba.njit(function, nogil=True, error_model="numpy", no_cfunc_wrapper=True)
+    with suppress(RuntimeError):  # nowhere to write: compile afresh in each process
+        compiled._cache = _KernelCache(function)
+    return cast(F, compiled)
+
+
+def helper(function: F) -> F:
+    """Compile a function into the kernels that call it. It may not create or return arrays."""
+    options = {"no_cfunc_wrapper": True, "no_cpython_wrapper": True, "_nrt": False}
+    return cast(F, numba.njit(function, forceinline=True, error_model="numpy", **options))
+
+
+class _KernelCache(FunctionCache):  # type: ignore[misc]
+    """numba's own cache misses edits to callees in other files, and trusts damaged entries.
+
+    Ours names each entry after everything compiled into it, and keeps a checksum beside it.
+    """
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        target_context.refresh()
+        _, entry = self._select(sig, target_context.codegen())
+        with suppress(OSError):
+            if self._path(entry, "sum").read_bytes() == self._checksum(entry):
+                return super().load_overload(sig, target_context)
+        return None
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        variant, entry = self._select(sig, data.codegen)
+        with suppress(OSError):
+            for outdated in Path(self.cache_path).glob(f"{variant}-*"):
+                outdated.unlink()
+            super().save_overload(sig, data)
+            self._path(entry, "sum").write_bytes(self._checksum(entry))
+
+    def _select(self, sig: Any, codegen: Any) -> tuple[str, str]:
+        target = (self._py_func.__module__, sig, codegen.magic_tuple(), numba.__version__)
+        variant = f"{self._impl.filename_base}-{_digest(repr(target).encode())}"
+        entry = f"{variant}-{_digest(_TOOLKIT, *_ingredients(self._py_func, set()))}"
+        self._cache_file = IndexDataCacheFile(self.cache_path, entry, source_stamp=None)
+        return variant, entry
+
+    def _path(self, entry: str, suffix: str) -> Path:
+        return Path(self.cache_path, f"{entry}.{suffix}")
+
+    def _checksum(self, entry: str) -> bytes:
+        return _digest(*(self._path(entry, end).read_bytes() for end in ("nbi", "1.nbc"))).encode()
+
+
+def _digest(*parts: bytes) -> str:
+    return hashlib.sha256(b"\0".join(parts)).hexdigest()[:16]
+
+
+def _ingredients(value: Any, seen: set[int], names: tuple[str, ...] = ()) -> Iterator[bytes]:
+    """The code and constants that numba freezes into a kernel, followed through its calls."""
+    value = getattr(value, "py_func", value)
+    if isinstance(value, np.ndarray):
+        yield repr((value.dtype, value.shape)).encode() + value.tobytes()
+    elif isinstance(value, int | float | complex | str | np.generic | np.dtype | None):
+        yield repr(value).encode()
+    elif isinstance(value, CodeType):
+        yield value.co_code + repr(value.co_names).encode()
+        yield from _ingredients(value.co_consts, seen)
+    elif isinstance(value, tuple):
+        for item in value:
+            yield from _ingredients(item, seen, names)
+    elif isinstance(value, ModuleType):
+        if value not in (np, numba):
+            used = (vars(value).get(name) for name in names)
+            rest = tuple(name for name in names if name not in vars(value))
+            yield from _ingredients(tuple(used), seen, rest)
+    elif inspect.isfunction(value) and id(value) not in seen:
+        seen.add(id(value))
+        names = value.__code__.co_names
+        cells = tuple(cell.cell_contents for cell in value.__closure__ or ())
+        used = (value.__globals__.get(name) for name in names)
+        yield from _ingredients((value.__code__, value.__defaults__, cells, *used), seen, names)
+
+
+class _Announcer(Listener):  # type: ignore[misc]
+    def __init__(self, pause: activity.Pause) -> None:
+        self.pause = pause
+
+    def on_start(self, event: Any) -> None:
+        self.pause.begin()
+
+    def on_end(self, event: Any) -> None:
+        self.pause.end()
+
+
+register("numba:compile", _Announcer(activity.compiling))
+register("numba:compiler_lock", _Announcer(activity.loading))

@@ -1,0 +1,1 @@
+"""Elections as data: one profile, many ballots, and the views that plugins share."""
