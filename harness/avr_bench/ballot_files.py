@@ -1,0 +1,142 @@
+"""Find ballot files, and read or write each through the format plugin for its suffix."""
+
+import glob
+import hashlib
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from avr_bench import activity, limits, text_files
+from avr_bench.errors import InputError, PluginError, located, unknown
+from avr_bench.model.profile import Profile
+from avr_bench.plugins.entries import Election
+from avr_bench.plugins.kinds import Format
+from avr_bench.plugins.parameters import parameters_of, validated
+from avr_bench.plugins.registry import Registry, installed
+
+
+class BallotShelf:
+    """Reads each file once, however many entries name it."""
+
+    def __init__(self, registry: Registry, folder: Path) -> None:
+        self.registry, self.folder = registry, folder
+        self._read: dict[tuple[Path, str], Election] = {}
+
+    def matching(self, patterns: Any) -> tuple[Election, ...]:
+        """Each item is a path, a folder, a pattern, or {path: …} with the reader's options."""
+        found: dict[Path, Election] = {}
+        for item in patterns if isinstance(patterns, list | tuple) else [patterns]:
+            options = dict(item) if isinstance(item, Mapping) else {"path": item}
+            pattern = options.pop("path", None)
+            if not isinstance(pattern, str | os.PathLike):
+                raise InputError(f"expected a path or a pattern, not {item!r}")
+            for name in self._names(os.fspath(pattern)):
+                found.setdefault((self.folder / name).resolve(), self._election(name, options))
+        return tuple(found.values())
+
+    def _names(self, pattern: str) -> list[str]:
+        pattern = str(Path(pattern).expanduser())
+        if (self.folder / pattern).is_file():
+            return [pattern]
+        if (self.folder / pattern).is_dir():
+            suffixes = {suffix for form in _formats(self.registry) for suffix in form.suffixes}
+            inside = (Path(pattern, path.name) for path in (self.folder / pattern).iterdir())
+            names = [str(p) for p in inside if p.suffix.lower() in suffixes and p.name[0] != "."]
+        else:
+            stem, dot, suffix = pattern.rpartition(".")
+            any_case = "".join(f"[{c.lower()}{c.upper()}]" if c.isalpha() else c for c in suffix)
+            wide = stem + dot + any_case if dot and suffix.isalnum() else pattern
+            names = glob.glob(wide, root_dir=self.folder, recursive=True)  # noqa: PTH207
+        if files := sorted(name for name in names if (self.folder / name).is_file()):
+            return files
+        raise InputError(
+            f"no ballot file matches {pattern!r} (looked from {self.folder.resolve()})"
+        )
+
+    def _election(self, name: str, options: dict[str, Any]) -> Election:
+        path = self.folder / name
+        key = (path.resolve(), repr(options))
+        if key not in self._read:
+            data, profile = _read(path, self.registry, options)
+            digest = hashlib.sha256(data).hexdigest()
+            self._read[key] = Election(name, profile, digest, profile.identity(), options)
+        return self._read[key]
+
+
+def read_profile(path: str | os.PathLike[str], **options: Any) -> Profile:
+    """Read a ballot file. `format=` names its format where the suffix does not."""
+    return read_with(installed(), Path(path), options)
+
+
+def read_with(registry: Registry, path: Path, options: Mapping[str, Any]) -> Profile:
+    return _read(path, registry, options)[1]
+
+
+def _read(path: Path, registry: Registry, options: Mapping[str, Any]) -> tuple[bytes, Profile]:
+    with located(path):
+        data = text_files.read_bytes(path, limits.BALLOT_FILE_BYTES)
+        text = text_files.decode(data)
+        if not text.strip():
+            raise InputError("the file is empty")
+        given = dict(options)
+        form = _format_for(path, text, registry, given.pop("format", None))
+        parameters = parameters_of(form)
+        for name, value in given.items():
+            if name not in parameters:
+                raise unknown(f"option of the {form.name} format", name, parameters)
+            with located(name):
+                given[name] = validated(value, parameters[name].annotation)
+        try:
+            with activity.running("format", form.name):
+                profile = form(text, **given)
+                if not isinstance(profile, Profile):
+                    raise TypeError(f"it returned {type(profile).__name__}, not a Profile")
+        except PluginError as error:
+            raise error.__cause__ if isinstance(error.__cause__, InputError) else error from None
+        return data, profile
+
+
+def _formats(registry: Registry) -> list[Format]:
+    return [o.plugin for o in registry.of_kind("format") if isinstance(o.plugin, Format)]
+
+
+def _format_for(path: Path, text: str, registry: Registry, name: str | None) -> Format:
+    if name is not None:
+        chosen = registry.find("format", str(name)).plugin
+        assert isinstance(chosen, Format)
+        return chosen
+    formats = _formats(registry)
+    fitting = [form for form in formats if path.suffix.lower() in form.suffixes]
+    # A format that recognises the text goes before one that takes anything with the suffix.
+    sure = [form for form in fitting if form.recognises and form.recognises(text)]
+    choices = sure or [form for form in fitting if not form.recognises]
+    if len(choices) == 1:
+        return choices[0]
+    if choices:
+        names = " or ".join(form.name for form in choices)
+        raise InputError(f"it could be {names}: say which with the option `format`")
+    known = ", ".join(sorted({suffix for form in formats for suffix in form.suffixes}))
+    raise InputError(f"no format reads this file: its name should end in one of {known}")
+
+
+def write_profile(profile: Profile, path: str | os.PathLike[str]) -> None:
+    """Write a ballot file in the format that the suffix names."""
+    target = Path(path)
+    suffix = target.suffix.lower()
+    with located(target):
+        writers = {s: f.write for f in _formats(installed()) if f.write for s in f.suffixes}
+        if suffix not in writers:
+            raise InputError(f"its name should end in one of {', '.join(writers)}")
+        text_files.write_atomically(target, writers[suffix](profile, target.name).encode())
+
+
+def natural_suffix(profile: Profile) -> str:
+    """The narrowest PrefLib type that holds the profile."""
+    if not profile.ranked:
+        return ".cat"
+    tied = any(isinstance(tier, list) for ranking in profile.rankings for tier in ranking)
+    complete = (np.bitwise_count(profile.listed.view(np.uint64)) == profile.m).all()
+    return f".{'t' if tied else 's'}o{'c' if complete else 'i'}"

@@ -1,0 +1,1 @@
+"""What plugins are, how they are found, and how a suite configures them."""

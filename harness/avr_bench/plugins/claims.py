@@ -1,0 +1,18 @@
+"""A rule's statement that it never violates an axiom."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+
+@dataclass(frozen=True)
+class Claim:
+    """Holds where parameters are at their defaults, or among the values listed here."""
+
+    axiom: str
+    ballots: Literal["any", "strict", "complete"] = "any"
+    """`strict`: no ties except for last place. `complete`: no ties at all."""
+    top_k: bool = False
+    """Whether it relies on each voter approving their top k."""
+    rule_parameters: Mapping[str, Sequence[Any]] = field(default_factory=dict)
+    axiom_parameters: Mapping[str, Sequence[Any]] = field(default_factory=dict)

@@ -1,0 +1,139 @@
+"""Find plugins: in installed packages, in single files, and handed over directly."""
+
+import traceback
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
+from functools import cache
+from importlib.metadata import entry_points
+from pathlib import Path
+from typing import Any
+
+import pluggy
+
+from avr_bench.errors import InputError, spelled, unknown
+from avr_bench.plugins.kinds import KINDS, Axiom, Distribution, Format, Plugin, Rule
+from avr_bench.plugins.sources import LocalFile
+
+_hookspec = pluggy.HookspecMarker("avr_bench")
+
+
+class _Hooks:
+    @_hookspec
+    def avr_bench_rules(self) -> list[Rule]:
+        raise NotImplementedError
+
+    @_hookspec
+    def avr_bench_axioms(self) -> list[Axiom]:
+        raise NotImplementedError
+
+    @_hookspec
+    def avr_bench_distributions(self) -> list[Distribution]:
+        raise NotImplementedError
+
+    @_hookspec
+    def avr_bench_formats(self) -> list[Format]:
+        raise NotImplementedError
+
+
+@dataclass(frozen=True)
+class Offer:
+    plugin: Plugin
+    package: str
+    version: str = ""
+
+
+@dataclass(frozen=True)
+class Registry:
+    offers: tuple[Offer, ...] = ()
+    broken: dict[str, str] = field(default_factory=dict)  # package -> why it did not load
+    files: tuple[LocalFile, ...] = ()
+
+    def of_kind(self, kind: str) -> list[Offer]:
+        return [offer for offer in self.offers if offer.plugin.kind == kind]
+
+    def groups(self, kind: str) -> dict[str, list[str]]:
+        groups: dict[str, list[str]] = {}
+        for offer in self.of_kind(kind):
+            family = getattr(offer.plugin, "family", None)
+            for group in dict.fromkeys([*offer.plugin.groups, *([family] if family else [])]):
+                groups.setdefault(group, []).append(offer.plugin.name)
+        return groups
+
+    def find(self, kind: str, name: str, also: Iterable[str] = ()) -> Offer:
+        names = {offer.plugin.name for offer in self.of_kind(kind)}
+        name = spelled(name, names)
+        matches = [offer for offer in self.of_kind(kind) if offer.plugin.name == name]
+        if len(matches) > 1:
+            raise InputError(
+                f"the {kind} {name!r} is provided by both {matches[0].package} and "
+                f"{matches[1].package}: rename or uninstall one of them"
+            )
+        if not matches:
+            error = unknown(kind, name, {*names, *self.groups(kind), *also})
+            reasons = [f"\n{package} failed to load: {why}" for package, why in self.broken.items()]
+            raise InputError(str(error) + "".join(reasons))
+        return matches[0]
+
+    def with_plugins(self, plugins: Iterable[Plugin], package: str) -> "Registry":
+        known = {offer.plugin for offer in self.offers}
+        new = [Offer(plugin, package) for plugin in dict.fromkeys(plugins) if plugin not in known]
+        return replace(self, offers=(*self.offers, *new))
+
+    def with_file(self, path: Path) -> "Registry":
+        """Add what a file's hooks return or, if it has none, every plugin that it defines."""
+        try:
+            file = LocalFile(path.resolve(), path.read_bytes())
+        except OSError as error:
+            raise InputError(f"cannot read the plugin file {path}: {error.strerror}") from None
+        try:
+            module = file.load()
+            plugins = _hooked(module) or [
+                value for value in vars(module).values() if isinstance(value, Plugin)
+            ]
+        except (Exception, SystemExit) as error:
+            raise InputError(f"the plugin file {path} failed to load: {_why(error)}") from None
+        if not plugins:
+            raise InputError(f"{path} defines no plugin: decorate a function with @ab.rule(name)")
+        return replace(self.with_plugins(plugins, path.name), files=(*self.files, file))
+
+
+@cache
+def installed() -> Registry:
+    offers, broken = [], {}
+    points = entry_points(group="avr_bench")
+    # The harness's own package comes first, so that installing another never reorders a group.
+    for point in sorted(points, key=lambda p: (_package(p)[0] != "avr-bench", _package(p), p.name)):
+        package, version = _package(point)
+        try:
+            offers += [Offer(plugin, package, version) for plugin in _hooked(point.load())]
+        except (Exception, SystemExit) as error:
+            broken[f"{package} ({point.value})"] = _why(error)
+    return Registry(tuple(offers), broken)
+
+
+def _package(point: Any) -> tuple[str, str]:
+    return point.dist.name, point.dist.version
+
+
+def _hooked(module: object) -> list[Plugin]:
+    """What the module's hooks return. It gets a manager of its own, so it can break no other."""
+    manager = pluggy.PluginManager("avr_bench")
+    manager.add_hookspecs(_Hooks)
+    manager.register(module)
+    manager.check_pending()
+    plugins = []
+    for kind, cls in KINDS.items():
+        hook: Callable[[], list[Any]] = getattr(manager.hook, f"avr_bench_{kind}s")
+        for plugin in (plugin for returned in hook() for plugin in returned):
+            if not isinstance(plugin, cls):
+                raise TypeError(f"avr_bench_{kind}s returned {plugin!r}, which is no {kind}")
+            plugins.append(plugin)
+    return plugins
+
+
+def _why(error: BaseException) -> str:
+    harness = str(Path(__file__).parents[1])
+    frames = traceback.extract_tb(error.__traceback__)
+    own = [f for f in frames if not f.filename.startswith((harness + "/", "<"))]
+    where = f" ({own[-1].filename}, line {own[-1].lineno})" if own else ""
+    return f"{type(error).__name__}: {error}{where}"

@@ -1,0 +1,1 @@
+"""Suite files, and the plan of work that one implies."""
