@@ -1,0 +1,1 @@
+"""The work on one chunk: sample, elect, judge, tally."""

@@ -1,0 +1,1 @@
+"""Results: how they are tallied, stored, read back, ranked and compared."""

@@ -1,0 +1,56 @@
+"""One cell's tallies, with the labels that give them meaning."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from avr_bench.results.cell import Cell
+from avr_bench.results.tally import Counts
+
+
+@dataclass(frozen=True)
+class CellResult:
+    cell: Cell
+    rules: tuple[str, ...]
+    axioms: tuple[str, ...]
+    profiles: int
+    chunks: int
+    digest: str
+    files: tuple[str, ...]  # the ballot file behind each profile, if any
+    counts: Counts
+
+    @property
+    def swappable(self) -> int:
+        """The most members that two committees can differ in."""
+        return min(self.cell.k, self.cell.m - self.cell.k)
+
+    def where(self) -> dict[str, Any]:
+        cell = self.cell
+        return {"distribution": cell.distribution, "m": cell.m, "k": cell.k, "n": cell.n}
+
+    def describe(self) -> dict[str, Any]:
+        """Its entry in the manifest."""
+        sizes = {"profiles": self.profiles, "chunks": self.chunks, "digest": self.digest}
+        first_file = {"first_chunk": self.cell.chunk_file(0)}
+        return {**self.cell._asdict(), **sizes, **first_file, "files": self.files}
+
+    def tallies(self) -> dict[str, Any]:
+        """Its entry in tallies.json."""
+        counts = {name: count.tolist() for name, count in self.counts.items()}
+        return {"digest": self.digest, "rules": self.rules, "axioms": self.axioms, "counts": counts}
+
+    @classmethod
+    def from_json(cls, about: dict[str, Any], tallies: dict[str, Any]) -> "CellResult":
+        if about["digest"] != tallies["digest"]:
+            raise ValueError("manifest.json and tallies.json come from different runs")
+        return cls(
+            Cell(*(about[name] for name in Cell._fields)),
+            tuple(tallies["rules"]),
+            tuple(tallies["axioms"]),
+            about["profiles"],
+            about["chunks"],
+            about["digest"],
+            tuple(about["files"]),
+            {name: np.array(count, np.int64) for name, count in tallies["counts"].items()},
+        )
