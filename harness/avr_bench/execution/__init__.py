@@ -1,0 +1,1 @@
+"""Running a plan: worker processes, clusters, saved work and failing plugins."""

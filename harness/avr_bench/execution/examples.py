@@ -1,0 +1,160 @@
+"""Profiles worth keeping beside the results: failures, refuted claims and counterexamples."""
+
+import json
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from dataclasses import replace
+from math import comb
+from typing import Any
+
+import numpy as np
+
+from avr_bench.arrays import all_committees, alternatives_of
+from avr_bench.ballot_files import natural_suffix, write_profile
+from avr_bench.engine.evaluation import profiles_at
+from avr_bench.errors import PluginError
+from avr_bench.execution.tasks import Executor, Task
+from avr_bench.model.profile import Profile
+from avr_bench.model.wording import ballot_texts, lettered
+from avr_bench.results.cell_result import CellResult
+from avr_bench.results.folder import Workspace, writing_to
+from avr_bench.results.outcome import FORMAT_VERSION
+from avr_bench.results.tally import NOWHERE
+from avr_bench.suite.plan import Plan
+
+_MOST_LINES = 100  # a longer counterexample is named, but not written out
+
+Place = tuple[int, int]  # cell number, profile number
+
+
+class Examples:
+    def __init__(self, work: Workspace, executor: Executor) -> None:
+        self.work, self.executor, self.saved = work, executor, 0
+
+    def failure(self, plan: Plan, error: PluginError) -> dict[str, Any]:
+        """The manifest's record of it."""
+        record: dict[str, Any] = {"kind": error.kind, "label": error.label, "detail": error.detail}
+        if isinstance(error.task, tuple):
+            planned = plan.cells[error.task[0]]
+            index = planned.chunk(error.task[1]).start if planned.elections else error.index
+            record |= {"cell": str(planned.cell), "profile": index}
+            if index is not None and error.kind != "distribution":
+                record["example"] = self._save(plan, (planned.number, index), "failure")
+        return record
+
+    def refuted_claims(self, plan: Plan, results: list[CellResult]) -> list[dict[str, Any]]:
+        return [
+            {
+                "rule": rule,
+                "axiom": axiom,
+                "cell": str(plan.cells[place[0]].cell),
+                "profile": place[1],
+                "example": self._save(plan, place, "refuted"),
+            }
+            for (rule, axiom), place in _first_seen(
+                zip(plan.cells, results, strict=True), "refuted_at"
+            ).items()
+        ]
+
+    def implications(self, plan: Plan, results: list[CellResult]) -> None:
+        """For each pair of axioms, a committee that keeps the one and violates the other."""
+        found = []
+        for board in dict.fromkeys(result.cell.board for result in results):
+            own = [
+                pair
+                for pair in zip(plan.cells, results, strict=True)
+                if pair[1].cell.board == board
+            ]
+            for pair, (number, at) in _first_seen(own, "kept_but_violated_at").items():
+                cell = plan.cells[number].cell
+                index, c = divmod(at, comb(cell.m, cell.k))
+                found.append((board, pair, (number, index), all_committees(cell.m, cell.k)[c]))
+        profiles = self._fetch(plan, (place for _, _, place, _ in found))
+        numbers = {place: i for i, place in enumerate(profiles)}
+        stored = {
+            "format_version": FORMAT_VERSION,
+            "profiles": [_describe(plan, place, profile) for place, profile in profiles.items()],
+            "counterexamples": [
+                {
+                    "board": board,
+                    "kept": kept,
+                    "violated": violated,
+                    "profile": numbers[place],
+                    "committee": [profiles[place].names[a] for a in alternatives_of(mask)],
+                }
+                for board, (kept, violated), place, mask in found
+            ],
+        }
+        if found:
+            self.work.write("examples/implications.json", json.dumps(stored).encode() + b"\n")
+
+    def _save(self, plan: Plan, place: Place, what: str) -> str:
+        profile = self._fetch(plan, [place])[place]
+        self.saved += 1
+        name = f"examples/{what}-{self.saved}{natural_suffix(profile)}"
+        with writing_to(self.work.folder):
+            write_profile(
+                replace(profile, seats=plan.cells[place[0]].cell.k), self.work.path / name
+            )
+        return name
+
+    def _fetch(self, plan: Plan, places: Iterable[Place]) -> dict[Place, Profile]:
+        """Drawn again by workers, since a distribution is a plugin too."""
+        wanted, found = defaultdict(list), {}
+        for number, index in set(places):
+            planned = plan.cells[number]
+            if planned.elections:
+                found[number, index] = planned.elections[index].profile
+            else:
+                wanted[number, index // planned.chunk_size].append(index)
+        tasks = (
+            Task(
+                key,
+                profiles_at,
+                (
+                    plan.suite.settings.seed,
+                    self.executor.pack(plan.cells[key[0]].chunk(key[1])),
+                    indices,
+                ),
+            )
+            for key, indices in wanted.items()
+        )
+        for (number, _), profiles in self.executor.run(tasks, lambda workers: None):
+            found |= {(number, index): lettered(profile) for index, profile in profiles.items()}
+        return dict(sorted(found.items()))
+
+
+def _first_seen(
+    results: Iterable[tuple[int, CellResult]], name: str
+) -> dict[tuple[str, str], Place]:
+    """For each pair of labels that a `…_at` count has, the place in the smallest cell."""
+    seen: dict[tuple[str, str], Place] = {}
+    for number, result in sorted(
+        results, key=lambda r: (r[1].cell.m, r[1].cell.n or 0, r[1].cell.k)
+    ):
+        if name in result.counts:
+            rows = result.rules if name == "refuted_at" else result.axioms
+            for i, a in np.argwhere(result.counts[name] < NOWHERE).tolist():
+                seen.setdefault(
+                    (rows[i], result.axioms[a]), (number, int(result.counts[name][i, a]))
+                )
+    return seen
+
+
+def _describe(plan: Plan, place: Place, profile: Profile) -> dict[str, Any]:
+    planned, ballots = plan.cells[place[0]], Counter[str]()
+    if planned.elections:  # other people's ballots stay in their own files
+        return {
+            "cell": str(planned.cell),
+            "source": planned.elections[place[1]].name,
+            "ballots": [],
+        }
+    if len(profile.counts) <= 100 * _MOST_LINES:
+        for text, count in zip(ballot_texts(profile), profile.counts.tolist(), strict=True):
+            ballots[text] += count
+    lines = (
+        [f"{count}: {text}" for text, count in ballots.most_common()]
+        if len(ballots) <= _MOST_LINES
+        else []
+    )
+    return {"cell": str(planned.cell), "source": f"profile {place[1]}", "ballots": lines}
