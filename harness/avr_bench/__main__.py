@@ -1,0 +1,3 @@
+from avr_bench.cli import main
+
+raise SystemExit(main())

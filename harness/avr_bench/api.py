@@ -1,0 +1,100 @@
+"""The Python API's verbs. Each takes a plugin's name, the plugin itself, or a bare function."""
+
+import os
+import tempfile
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from avr_bench.display.progress import progress_display
+from avr_bench.execution.progress import Progress
+from avr_bench.execution.runner import run_plan
+from avr_bench.model.profile import Approval, Profile
+from avr_bench.plugins.registry import installed
+from avr_bench.plugins.resolver import Resolver
+from avr_bench.plugins.witness import Witness
+from avr_bench.results.stored import Results
+from avr_bench.suite.plan import make_plan
+from avr_bench.suite.schema import SuiteSource, load_suite
+from avr_bench.tools.single import Desk, fresh_seed
+
+
+def elect(
+    rule: Any,
+    profile: Profile,
+    /,
+    k: int | None = None,
+    *,
+    seed: int | None = None,
+    approval: Approval | None = None,
+    **parameters: Any,
+) -> tuple[int, ...]:
+    """The rule's committee, sorted. Without `k`, the seats that the ballot file states."""
+    desk = _desk(profile, approval, seed)
+    entry = desk.resolver.one("rule", {"use": rule, **parameters})
+    lots = fresh_seed() if seed is None else seed
+    return desk.elect(entry, profile, profile.seats if k is None else k, lots)
+
+
+def violates(
+    axiom: Any,
+    profile: Profile,
+    committee: Iterable[int],
+    *,
+    approval: Approval | None = None,
+    **parameters: Any,
+) -> bool:
+    """Whether the committee violates the axiom."""
+    desk = _desk(profile, approval)
+    return desk.violates(
+        desk.resolver.one("axiom", {"use": axiom, **parameters}), profile, committee
+    )
+
+
+def witness(
+    axiom: Any,
+    profile: Profile,
+    committee: Iterable[int],
+    *,
+    approval: Approval | None = None,
+    **parameters: Any,
+) -> Witness | None:
+    """Why the committee violates the axiom; None if it does not, or if the axiom cannot say."""
+    desk = _desk(profile, approval)
+    return desk.witness(
+        desk.resolver.one("axiom", {"use": axiom, **parameters}), profile, committee
+    )
+
+
+def _desk(profile: Profile, approval: Approval | None, seed: int | None = None) -> Desk:
+    if not isinstance(profile, Profile):
+        raise TypeError(
+            f"expected a Profile, not {type(profile).__name__}: see Profile.from_rankings"
+        )
+    return Desk.using(
+        Resolver(installed()), profile.approval if approval is None else approval, seed or 0
+    )
+
+
+def run(
+    suite: SuiteSource,
+    out: str | os.PathLike[str] | None = None,
+    *,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    progress: bool = True,
+    **overrides: Any,
+) -> Results:
+    """Run a suite file, a bundled suite or a mapping. Other keywords replace the suite's keys.
+
+    Without `out`, the files last as long as the returned object. A plugin that fails does not
+    raise: it is reported on standard error and left out, and `results.partial` is true.
+    """
+    plan = make_plan(load_suite(suite, **overrides))
+    temporary = tempfile.TemporaryDirectory(prefix="avr-bench-") if out is None else None
+    folder = Path(temporary.name if temporary else out or "")
+    with progress_display(progress) as display:
+        results = run_plan(plan, folder, jobs, scheduler, display if progress else Progress())
+        display.problems(results)
+    results.keep_alive = temporary
+    return results

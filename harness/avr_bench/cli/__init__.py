@@ -1,0 +1,46 @@
+"""The command line. It parses and prints; each command's module loads only when it is run."""
+
+import io
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from avr_bench.cli.parser import build_parser
+from avr_bench.errors import ExitCode, InputError, PluginError
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")
+    arguments = build_parser().parse_args(argv)
+    try:
+        command = import_module(f"avr_bench.cli.{arguments.command.replace('-', '_')}")
+        code = int(command.main(arguments))
+        sys.stdout.flush()
+        return code
+    except InputError as error:
+        return _complain(f"error: {error}", ExitCode.BAD_INPUT)
+    except PluginError as error:
+        return _complain(f"error: the {error}", ExitCode.PLUGIN_FAILED)
+    except KeyboardInterrupt:
+        resumable = arguments.command == "run" and not arguments.dry_run
+        return _complain(
+            "Interrupted." + " The same command resumes the run." * resumable, ExitCode.INTERRUPTED
+        )
+    except BrokenPipeError:  # the reader, such as `head`, has seen enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return ExitCode.FINE
+    except OSError as error:
+        return _complain(
+            f"error: {error.filename or 'cannot go on'}: {error.strerror or error}",
+            ExitCode.BAD_INPUT,
+        )
+
+
+def _complain(text: str, code: ExitCode) -> int:
+    from avr_bench.display.table import printable
+
+    print(printable(text), file=sys.stderr)
+    return code

@@ -1,0 +1,52 @@
+"""What several commands share."""
+
+import json
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, redirect_stdout
+from pathlib import Path
+from typing import Any
+
+from avr_bench import activity
+from avr_bench.display import terminal
+from avr_bench.display.markup import markdown
+from avr_bench.display.table import Block
+from avr_bench.errors import located
+from avr_bench.plugins.registry import Registry
+from avr_bench.suite.schema import registry_with
+from avr_bench.suite.yaml_reader import read_yaml
+
+
+def registry_for(files: Iterable[str]) -> Registry:
+    return registry_with([(Path(), file) for file in files])
+
+
+def typed(text: str) -> Any:
+    """An argument, read as a suite would read it."""
+    with located(repr(text)):
+        return read_yaml(text)[0]
+
+
+@contextmanager
+def working() -> Iterator[None]:
+    """Plugins run in this process meanwhile: keep their prints off the results, explain pauses."""
+
+    def announce() -> None:
+        activity.compiling.on_begin = None
+        terminal.say("Compiling kernels. They are cached, so later runs start at once.")
+
+    activity.compiling.on_begin = announce
+    try:
+        with redirect_stdout(sys.stderr):
+            yield
+    finally:
+        activity.compiling.on_begin = None
+
+
+def print_as(form: str, blocks: Iterable[Block], data: Callable[[], Any]) -> None:
+    if form == "json":
+        print(json.dumps(data(), indent=1))
+    elif form == "markdown":
+        print(markdown(blocks), end="")
+    else:
+        terminal.show(blocks)

@@ -1,0 +1,145 @@
+"""avr-bench elect"""
+
+import json
+from argparse import Namespace
+from collections import defaultdict
+from dataclasses import asdict
+from typing import Any
+
+from rich.text import Text
+
+from avr_bench.ballot_files import read_with
+from avr_bench.cli.common import registry_for, typed, working
+from avr_bench.display import terminal
+from avr_bench.display.table import counted
+from avr_bench.errors import ExitCode, InputError, located
+from avr_bench.model.wording import names_of
+from avr_bench.plugins.resolver import Resolver
+from avr_bench.tools.audit import Audit, audit, committee_named, ready_rules
+from avr_bench.tools.single import Committee, Desk
+
+
+def main(arguments: Namespace) -> ExitCode:
+    with working():
+        registry = registry_for(arguments.plugins)
+        resolver = Resolver(registry, ties=arguments.ties)
+        resolver.declare("axiom", [("--axioms", item) for item in typed(f"[{arguments.axioms}]")])
+        axioms = resolver.declared("axiom")
+        with located("--rules"):
+            wanted = (
+                typed(f"[{arguments.rules}]")
+                if arguments.rules
+                else [r.name for r in ready_rules(registry)]
+            )
+            rules = resolver.lookup(
+                "rule", list(dict.fromkeys(wanted)) if not arguments.rules else wanted
+            )
+        profile = read_with(registry, arguments.file, dict(map(_option, arguments.option)))
+        with located("--committee"):
+            given = (
+                None
+                if arguments.committee is None
+                else committee_named(arguments.committee, profile)
+            )
+        k = next(
+            (k for k in (arguments.k, profile.seats, given and len(given)) if k is not None), None
+        )
+        if k is None:
+            raise InputError(f"{arguments.file} states no number of seats: give it with -k")
+        if given and len(given) != k:
+            raise InputError(
+                f"--committee has {counted(len(given), 'member')}, but there are {k} seats: check it, or set -k"
+            )
+        desk = Desk.using(resolver, typed(arguments.approval or "top-k"), arguments.seed)
+        found = audit(desk, profile, k, rules, axioms, given)
+    if arguments.json:
+        for note in profile.notes:
+            terminal.say(f"{arguments.file}: {note}")
+        print(json.dumps(_as_json(found, given)))
+    else:
+        _show(found, given, profile.title or str(arguments.file))
+    for failure in found.failures:
+        terminal.say(f"The {failure}")
+    return ExitCode.PLUGIN_FAILED if found.failures else ExitCode.FINE
+
+
+def _option(text: str) -> tuple[str, Any]:
+    key, equals, value = text.partition("=")
+    if not equals:
+        raise InputError(f"--option takes KEY=VALUE, not {text!r}")
+    return key.strip(), typed(value) if value.startswith("[") else value
+
+
+def _as_json(found: Audit, given: Committee | None) -> dict[str, Any]:
+    def about(committee: Committee) -> dict[str, Any]:
+        return {"committee": committee, "violated": list(found.violations[committee])}
+
+    profile = found.profile
+    data: dict[str, Any] = {
+        "m": profile.m,
+        "n": profile.n,
+        "k": found.k,
+        "alternatives": profile.names,
+    }
+    data["rules"] = {rule: about(committee) for rule, committee in found.committees.items()}
+    if given:
+        witnesses = {axiom: asdict(w) for axiom, w in found.violations[given].items() if w}
+        data["given"] = {**about(given), "witnesses": witnesses}
+    extras = {
+        "skipped": found.skipped["rules"],
+        "skipped_axioms": found.skipped["axioms"],
+        "notes": profile.notes,
+    }
+    return data | {key: value for key, value in extras.items() if value}
+
+
+def _show(found: Audit, given: Committee | None, title: str) -> None:
+    out, profile = terminal.console(), found.profile
+
+    def line(text: str, style: str = "", indent: str = "") -> None:
+        out.print(
+            Text(terminal.wrapped(text, min(out.width, 110), indent, indent + "  "), style),
+            soft_wrap=True,
+        )
+
+    sizes = f"{counted(profile.m, 'candidate')}, {counted(profile.n, 'voter')}, {counted(found.k, 'seat')}"
+    line(f"{title}: {sizes}", "bold")
+    for note in profile.notes:
+        line(f"Note: {note}.")
+    electing = defaultdict(list)
+    for rule, committee in found.committees.items():
+        electing[committee].append(rule)
+    for committee in sorted(
+        found.violations, key=lambda c: (c != given, len(found.violations[c]), -len(electing[c]))
+    ):
+        out.print()
+        line(
+            ("Your committee: " if committee == given else "")
+            + names_of(profile, committee, "; " if any("," in n for n in profile.names) else ", "),
+            "bold cyan",
+        )
+        line(f"Elected by {', '.join(electing[committee]) or 'none of these rules'}", indent="  ")
+        if not found.violations[committee]:
+            line(f"Violates none of the {counted(len(found.axioms), 'axiom')}", "green", "  ")
+        for axiom, witness in found.violations[committee].items():
+            line(f"Violates {axiom}{f': {witness}' if witness else ''}", indent="  ")
+    out.print()
+    counts = {
+        rule: len(found.violations[found.committees[rule]])
+        for rule in found.bounds
+        if rule in found.committees
+    }
+    if len(counts) > 1:
+        best, worst = (
+            min(counts, key=counts.__getitem__),
+            max(reversed(counts), key=counts.__getitem__),
+        )
+        line(
+            f"The best achievable is {counted(counts[best], 'violation')} ({best}), and the worst {counts[worst]} ({worst})."
+        )
+    for kind, skipped in found.skipped.items():
+        for reason in dict.fromkeys(skipped.values()):
+            line(
+                f"Skipped {kind} {', '.join(label for label in skipped if skipped[label] == reason)}: {reason}.",
+                "dim",
+            )

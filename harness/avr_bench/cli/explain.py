@@ -1,0 +1,135 @@
+"""avr-bench explain"""
+
+import json
+import shlex
+from argparse import Namespace
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from avr_bench import text_files
+from avr_bench.ballot_files import natural_suffix, write_profile
+from avr_bench.cli.common import typed, working
+from avr_bench.display import terminal
+from avr_bench.display.markup import latex, latex_text
+from avr_bench.display.table import Table, counted
+from avr_bench.errors import ExitCode, InputError
+from avr_bench.model.wording import ballot_texts, names_of
+from avr_bench.plugins.entries import Entry
+from avr_bench.results.stored import load_results
+from avr_bench.suite.plan import cells_of
+from avr_bench.suite.schema import Suite, load_suite
+from avr_bench.tools.counterexample import Counterexample, Hunt
+from avr_bench.tools.replay import plan_behind, stored_violations
+from avr_bench.tools.single import Desk
+
+_SEARCHED = {"alternatives": [3, 4, 5, 6, 7, 8], "voters": [5, 12, 50]}
+
+
+def main(arguments: Namespace) -> ExitCode:
+    if not 0 < arguments.seconds < float("inf"):
+        raise InputError("--seconds must be a positive number")
+    with working():
+        if arguments.results:
+            results = load_results(arguments.results)
+            plan = plan_behind(results, arguments.rule, arguments.axiom, arguments.plugins)
+            suite = plan.suite
+            hunt = Hunt(Desk(suite.resolver, suite.settings), suite.rules[0], suite.axioms[0])
+            example = hunt.smallest(stored_violations(results, plan))
+            boards = [
+                b
+                for b in results.boards
+                if hunt.rule.label in b.rules and hunt.axiom.label in b.axioms
+            ]
+            hunt.tried = sum(board.profiles for board in boards)
+            stored = any(
+                b.rates[b.rules.index(hunt.rule.label), b.axioms.index(hunt.axiom.label)]
+                for b in boards
+            )
+            if stored and not example:
+                raise InputError(
+                    f"the violations in {arguments.results} do not recur: has the rule or its model changed?"
+                )
+        else:
+            suite = _suite(arguments)
+            rule, axiom = (
+                suite.resolver.one(kind, _entry(getattr(arguments, kind)))
+                for kind in ("rule", "axiom")
+            )
+            hunt = Hunt(Desk(suite.resolver, suite.settings), rule, axiom)
+            cells = cells_of(suite, notes=[])
+            example = hunt.smallest(hunt.search(cells, arguments.seconds))
+    if example is None:
+        none = f"Found no violation of {hunt.axiom.label} by {hunt.rule.label} in {counted(hunt.tried, 'profile')}."
+        terminal.show([f"{none} That is no proof that none exists."])
+        return ExitCode.FINE
+    table, conclusion = _described(example, hunt)
+    terminal.show([table, conclusion])
+    if arguments.latex:
+        paragraphs = [latex_text(f"{table.title}."), latex(table), latex_text(conclusion)]
+        text_files.write_atomically(arguments.latex, "\n\n".join(paragraphs).encode() + b"\n")
+        terminal.say(f"Wrote {arguments.latex}")
+    if path := arguments.save:
+        path = path if path.suffix else Path(f"{path}{natural_suffix(example.profile)}")
+        write_profile(example.profile, path)
+        terminal.say(f"Wrote {path}. Replay it with: {shlex.join(_replay(path, example, hunt))}")
+    return ExitCode.FINE
+
+
+def _entry(text: str) -> Any:
+    return typed(text) if text.lstrip().startswith("{") else text
+
+
+def _suite(arguments: Namespace) -> Suite:
+    given = {"plugins": arguments.plugins, "seed": arguments.seed}
+    if arguments.approval:
+        given["approval"] = typed(arguments.approval)
+    return load_suite(
+        arguments.suite or {"distributions": [_entry(arguments.distribution)], **_SEARCHED}, **given
+    )
+
+
+def _described(example: Counterexample, hunt: Hunt) -> tuple[Table, str]:
+    profile, approval = example.profile, hunt.desk.settings.approval
+    sizes = f"{counted(profile.n, 'voter')}, {profile.m} alternatives, {counted(len(example.committee), 'seat')}"
+    rows = [
+        [f"{count:,}", text]
+        for count, text in zip(profile.counts, ballot_texts(profile), strict=True)
+    ]
+    lots = "" if example.seed is None else f"With seed {example.seed}, "
+    conclusion = f"{lots}{hunt.rule.label} elects {names_of(profile, example.committee)}."
+    if (
+        profile.ranked
+        and "approvals" in (hunt.rule.plugin.needs, hunt.axiom.plugin.needs)
+        and not (hunt.rule.plugin.bound and hunt.axiom.plugin.needs == "rankings")
+    ):
+        top = len(example.committee) if approval == "top-k" else approval
+        conclusion = f"Voters approve {'all that they list' if top == 'listed' else f'their top {top}'}. {conclusion}"
+    if example.witness:
+        conclusion += f"\nBut {example.witness}."
+    return Table(
+        f"{profile.title}: {sizes}", ["voters", "ballot"], rows, text_columns=2
+    ), conclusion
+
+
+def _replay(path: Path, example: Counterexample, hunt: Hunt) -> Iterator[str]:
+    yield from (
+        "avr-bench",
+        "elect",
+        str(path),
+        "--rules",
+        _written(hunt.rule),
+        "--axioms",
+        _written(hunt.axiom),
+    )
+    if example.seed:
+        yield from ("--seed", str(example.seed))
+    if (approval := hunt.desk.settings.approval) != "top-k":
+        yield from ("--approval", str(approval))
+    for file in hunt.desk.resolver.registry.files:
+        yield from ("--plugins", str(file.path))
+
+
+def _written(entry: Entry[Any]) -> str:
+    item = entry.as_item()
+    return item if isinstance(item, str) else json.dumps(item)

@@ -1,0 +1,21 @@
+"""avr-bench init"""
+
+import shlex
+from argparse import Namespace
+
+from avr_bench.display.table import printable
+from avr_bench.errors import ExitCode, InputError, unknown
+from avr_bench.suite.bundled import bundled_suites
+
+
+def main(arguments: Namespace) -> ExitCode:
+    suites, target = bundled_suites(), arguments.out
+    if arguments.name not in suites:
+        raise unknown("suite", arguments.name, suites)
+    try:
+        with target.open("xb") as file:
+            file.write(suites[arguments.name].read_bytes())
+    except FileExistsError:
+        raise InputError(f"{target} exists already: move it, or choose another --out") from None
+    print(printable(f"Wrote {target}. Edit it, then: avr-bench run {shlex.quote(str(target))}"))
+    return ExitCode.FINE

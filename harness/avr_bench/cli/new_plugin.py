@@ -1,0 +1,17 @@
+"""avr-bench new-plugin"""
+
+from argparse import Namespace
+from pathlib import Path
+
+from avr_bench.errors import ExitCode
+from avr_bench.tools.scaffold import write_package
+
+
+def main(arguments: Namespace) -> ExitCode:
+    folder = Path(arguments.name)
+    for file in write_package(folder):
+        print(f"Wrote {file}")
+    print(
+        f"\nNext:\n  cd {folder}\n  pip install -e '.[test]'\n  pytest\n  avr-bench run suite.yaml"
+    )
+    return ExitCode.FINE

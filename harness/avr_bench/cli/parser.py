@@ -1,0 +1,179 @@
+"""The commands and their options."""
+
+from argparse import ArgumentParser
+from importlib.metadata import version
+from pathlib import Path
+
+_EXIT_CODES = (
+    "Exit codes: 0 fine; 1 a comparison, claim or check failed; 2 bad input; 3 a plugin failed; "
+    "130 interrupted."
+)
+_ENTRY = "a name, or an entry as in a suite: '{use: NAME, parameter: value}'"
+
+
+def build_parser() -> ArgumentParser:
+    parser = ArgumentParser(
+        "avr-bench",
+        description="Measure how often multi-winner voting rules violate axioms. "
+        "Start with: avr-bench run quick",
+        epilog=_EXIT_CODES,
+    )
+    parser.add_argument("--version", action="version", version=f"avr-bench {version('avr-bench')}")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for name, summary, add_options in (
+        ("run", "run a suite, and print its leaderboard", _run),
+        ("init", "write a commented suite.yaml to start from", _init),
+        ("list", "show the rules, axioms, distributions, formats or suites", _list),
+        ("elect", "show every rule's committee for one ballot file", _elect),
+        ("explain", "find a small profile on which a rule violates an axiom", _explain),
+        ("report", "write report.html, figures and LaTeX tables from results", _report),
+        ("compare", "fail if any rule got worse than in a baseline", _compare),
+        ("new-plugin", "write a plugin package to start from", _new_plugin),
+        ("verify", "check that a plugin keeps the contract", _verify),
+    ):
+        description = f"{summary[0].upper()}{summary[1:]}."
+        add_options(commands.add_parser(name, help=summary, description=description))
+    return parser
+
+
+def _formats(parser: ArgumentParser) -> None:
+    group = parser.add_mutually_exclusive_group()
+    group.add_argument(
+        "--format", choices=["text", "markdown", "json"], default="text", help="what to print"
+    )
+    for name in ("markdown", "json"):
+        group.add_argument(
+            f"--{name}", dest="format", action="store_const", const=name, help=f"--format {name}"
+        )
+
+
+def _plugins(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--plugins",
+        metavar="FILE",
+        action="append",
+        default=[],
+        help="a Python file of plugins; may be repeated",
+    )
+
+
+def _election(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--approval",
+        metavar="WHAT",
+        help="what a ranking approves: top-k (default), listed, or a number",
+    )
+    parser.add_argument("--seed", type=int, default=0, help="for rules that draw lots (default: 0)")
+    _plugins(parser)
+
+
+def _run(parser: ArgumentParser) -> None:
+    parser.add_argument("suite", help="a suite file, or a bundled suite such as quick or classic")
+    parser.add_argument(
+        "--out", metavar="DIR", type=Path, help="the result folder (default: results/SUITE)"
+    )
+    parser.add_argument(
+        "--jobs",
+        "-j",
+        metavar="N",
+        type=int,
+        help="worker processes (default: one a core; 0: none)",
+    )
+    parser.add_argument("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")
+    parser.add_argument(
+        "--profiles", metavar="N", type=int, help="profiles per cell, in place of the suite's"
+    )
+    parser.add_argument("--seed", type=int, help="in place of the suite's")
+    parser.add_argument(
+        "--dry-run", action="store_true", help="only show the cells, the models and an estimate"
+    )
+    _formats(parser)
+
+
+def _init(parser: ArgumentParser) -> None:
+    parser.add_argument("name", nargs="?", default="quick", help="a bundled suite (default: quick)")
+    parser.add_argument(
+        "--out", metavar="FILE", type=Path, default=Path("suite.yaml"), help="default: suite.yaml"
+    )
+
+
+def _list(parser: ArgumentParser) -> None:
+    kinds = ["rules", "axioms", "distributions", "formats", "suites"]
+    parser.add_argument("kind", nargs="?", choices=kinds, help="default: all")
+    _plugins(parser)
+
+
+def _elect(parser: ArgumentParser) -> None:
+    parser.add_argument("file", type=Path, help="PrefLib, BLT or CSV ballots")
+    parser.add_argument("-k", type=int, help="seats (default: as the file states)")
+    parser.add_argument(
+        "--committee", metavar="A,B", help="audit this result, by names or the file's numbers"
+    )
+    parser.add_argument(
+        "--rules", metavar="A,B", help=f"each {_ENTRY} (default: all that need no set-up)"
+    )
+    parser.add_argument(
+        "--axioms", metavar="A,B", default="classic", help="likewise (default: classic)"
+    )
+    parser.add_argument(
+        "--ties", choices=["first", "last", "random"], default="first", help="default: first"
+    )
+    parser.add_argument(
+        "--option",
+        metavar="KEY=VALUE",
+        action="append",
+        default=[],
+        help="for the file's reader, such as count=Weight",
+    )
+    parser.add_argument("--json", action="store_true", help="print JSON")
+    _election(parser)
+
+
+def _explain(parser: ArgumentParser) -> None:
+    parser.add_argument("rule", help=_ENTRY)
+    parser.add_argument("axiom", help="likewise")
+    source = parser.add_mutually_exclusive_group()
+    source.add_argument(
+        "--from",
+        dest="results",
+        metavar="DIR",
+        type=Path,
+        help="take a violation from this result folder",
+    )
+    source.add_argument("--suite", help="search this suite's cells, with its labels and plugins")
+    source.add_argument(
+        "--distribution", metavar="NAME", default="mixed", help="search this (default: mixed)"
+    )
+    parser.add_argument(
+        "--seconds", type=float, default=10, help="how long to search (default: 10)"
+    )
+    parser.add_argument(
+        "--save", metavar="FILE", type=Path, help="write it as PrefLib, such as example.soc"
+    )
+    parser.add_argument("--latex", metavar="FILE", type=Path, help="write it as LaTeX")
+    _election(parser)
+
+
+def _report(parser: ArgumentParser) -> None:
+    parser.add_argument("folder", metavar="DIR", type=Path, help="a result folder")
+
+
+def _compare(parser: ArgumentParser) -> None:
+    parser.add_argument("base", metavar="BASE_DIR", type=Path, help="the baseline's result folder")
+    parser.add_argument("new", metavar="NEW_DIR", type=Path, help="the new result folder")
+    parser.add_argument(
+        "--tolerance", type=float, default=0.0005, help="the rise in AVR to allow (default: 0.0005)"
+    )
+    parser.add_argument("--junit", metavar="FILE", type=Path, help="also write JUnit XML")
+    _formats(parser)
+
+
+def _new_plugin(parser: ArgumentParser) -> None:
+    parser.add_argument("name", help="of the package and its folder, such as my-rules")
+
+
+def _verify(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "target", metavar="NAME_OR_FILE", help=f"a Python file, a package, a group, or {_ENTRY}"
+    )
+    _plugins(parser)

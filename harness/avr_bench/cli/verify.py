@@ -1,0 +1,34 @@
+"""avr-bench verify"""
+
+from argparse import Namespace
+
+from avr_bench.cli.common import registry_for, typed, working
+from avr_bench.display import terminal
+from avr_bench.errors import ExitCode, InputError
+from avr_bench.tools.verification import entries_named, verify_entry
+
+
+def main(arguments: Namespace) -> ExitCode:
+    target = (
+        typed(arguments.target) if arguments.target.lstrip().startswith("{") else arguments.target
+    )
+    with working():
+        resolver, items = entries_named(target, registry_for(arguments.plugins))
+    failed, skipped = False, 0
+    for kind, item in items:
+        try:
+            for entry in resolver.lookup(kind, item):
+                with working():
+                    found = verify_entry(entry, resolver)
+                terminal.say(repr(found), stderr=False)
+                failed |= not found
+        except InputError as error:  # such as a required parameter
+            if len(items) == 1:
+                raise
+            terminal.say(f"Skipped the {kind} {error}")
+            skipped += 1
+    if skipped == len(items):
+        raise InputError(
+            "nothing could be checked: give parameters as '{use: NAME, parameter: value}'"
+        )
+    return ExitCode.CHECK_FAILED if failed else ExitCode.FINE

@@ -1,0 +1,80 @@
+"""A comparison as tables, as JSON and as JUnit XML."""
+
+from collections.abc import Iterator
+from dataclasses import asdict
+from typing import Any
+from xml.etree import ElementTree
+
+from avr_bench.display.table import Block, Table, counted, printable, rate
+from avr_bench.results.comparison import Change, Comparison
+
+_MOST_PROBLEMS = 30
+
+
+def blocks_of(comparison: Comparison) -> Iterator[Block]:
+    for board in dict.fromkeys(change.board for change in comparison.changes):
+        rows = [_row(change) for change in comparison.changes if change.board == board]
+        yield Table(board, ["#", "rule", "base", "new", "change", "p worse", "verdict"], rows, 2)
+    yield " ".join(comparison.notes)
+    problems = comparison.problems
+    if problems:
+        more = (
+            [f"And {len(problems) - _MOST_PROBLEMS:,} more."]
+            if len(problems) > _MOST_PROBLEMS
+            else []
+        )
+        rows = [[problem] for problem in problems[:_MOST_PROBLEMS]]
+        yield Table(f"Failed: {counted(len(problems), 'problem')}", ["problem"], rows, notes=more)
+    else:
+        yield "Passed: no rule got worse."
+
+
+def _row(change: Change) -> list[str]:
+    base, new = change.base, change.new
+    rise = (
+        ""
+        if base is None or new is None
+        else f"{new - base:+.4f}".replace("0.", ".")
+        if new != base
+        else "0"
+    )
+    return [
+        str(change.rank or ""),
+        change.rule,
+        *("" if value is None else rate(value, 4) for value in (base, new)),
+        rise,
+        "" if change.p_value is None or rise == "0" else f"{change.p_value:.2g}",
+        ("new violation" if change.newly_violated and change.status != "worse" else change.status)
+        + "!" * bool(change.problems),
+    ]
+
+
+def as_json(comparison: Comparison) -> dict[str, Any]:
+    return {"passed": comparison.passed, "problems": comparison.problems, **asdict(comparison)}
+
+
+def junit(cases: list[tuple[str, str, list[str]]], tag: str = "failure") -> bytes:
+    """Each case is (group, name, problems)."""
+    failed = str(sum(bool(problems) for _, _, problems in cases))
+    root = ElementTree.Element("testsuites")
+    totals = {"tests": str(len(cases)), "failures": "0", "errors": "0", f"{tag}s": failed}
+    suite = ElementTree.SubElement(root, "testsuite", totals, name="avr-bench compare")
+    for group, name, problems in cases:
+        case = ElementTree.SubElement(
+            suite, "testcase", classname=printable(group), name=printable(name)
+        )
+        if problems:
+            ElementTree.SubElement(case, tag, message=printable(problems[0])).text = printable(
+                "\n".join(problems)
+            )
+    ElementTree.indent(root)
+    data: bytes = ElementTree.tostring(root, "utf-8", xml_declaration=True)
+    return data
+
+
+def junit_cases(comparison: Comparison) -> list[tuple[str, str, list[str]]]:
+    vanished = [f"{cell} has vanished" for cell in comparison.vanished_cells]
+    return [
+        *((c.board, c.rule, c.problems) for c in comparison.changes),
+        ("Cells", "all present", vanished),
+    ]

@@ -1,0 +1,172 @@
+"""A run's results as tables."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from avr_bench.arrays import Floats
+from avr_bench.display.table import Block, Table, counted, duration, rate
+from avr_bench.results.board import Board
+from avr_bench.results.statistics import wilson
+from avr_bench.results.stored import Results
+
+_MARKS = {"proven": "✓", "refuted": "!", "": ""}
+_MOST_MODELS = 24
+
+
+def blocks_of(results: Results) -> Iterator[Block]:
+    if results.partial:
+        missing = [
+            label for failure in results.manifest["failures"] for label in failure["left_out"]
+        ]
+        yield f"These results are partial. Left out after a failure: {', '.join(missing)}."
+    for board in results.boards:
+        yield ranking(board)
+        yield by_axiom(board)
+        if len(board.rules) > 1:
+            yield distances(board, board.distances)
+    if rows := model_rows(results):
+        more = [f"manifest.json has all {len(rows):,}."] if len(rows) > _MOST_MODELS else []
+        yield Table("Learned", ["rule", "trained on", "model"], rows[:_MOST_MODELS], 3, notes=more)
+
+
+def model_rows(results: Results) -> list[list[str]]:
+    return [
+        [
+            model["rule"],
+            "{distribution}, m={m}, k={k}".format(**model["trained_on"]),
+            model["summary"],
+        ]
+        for model in results.manifest["models"]
+        if model["summary"]
+    ]
+
+
+def _bounds(board: Board) -> int:
+    return sum(map(board.is_bound, board.order))
+
+
+def not_applicable(board: Board) -> list[str]:
+    notes = []
+    for kind, everything, used in (
+        ("Rules", board.about_rules, board.rules),
+        ("Axioms", board.about_axioms, board.axioms),
+    ):
+        if missing := [label for label in everything if label not in used]:
+            notes.append(f"{kind} not applicable, since they need rankings: {', '.join(missing)}.")
+    return notes
+
+
+def ranking(board: Board) -> Table:
+    rows = [
+        [
+            str(row["rank"] or ""),
+            row["rule"],
+            rate(row["avr"], 4),
+            f"{rate(row['low'], 4)}–{rate(row['high'], 4)}",
+            {True: "yes", False: "no", None: ""}[row["beats_next"]],
+            *(rate(row[f"{family}_avr"], 4) for family in board.families),
+            duration(row["seconds_per_profile"]) if row["seconds_per_profile"] else "",
+        ]
+        for row in board.rows()
+    ]
+    families = [
+        name if len(name) <= 8 else f"{name[: 6 if name[5] not in 'aeiou' else 5]}."
+        for name in board.families
+    ]
+    notes = [
+        "AVR: the share of axioms violated; lower is better. "
+        + "".join(
+            f"{short}: over the {name} axioms. "
+            for short, name in zip(families, board.families, strict=True)
+        )
+        + "beats-next: by a paired test at 5%, corrected for all pairs. time: per profile."
+    ]
+    if _bounds(board):
+        notes[0] += " Unranked rows are bounds."
+    sizes = f"{counted(board.profiles, 'profile')} in {counted(len(board.cells), 'cell')}"
+    return Table(
+        f"{board.name}: {sizes}, {counted(len(board.axioms), 'axiom')}",
+        ["#", "rule", "AVR", "95% CI", "beats-next", *families, "time"],
+        rows,
+        text_columns=2,
+        apart=_bounds(board),
+        notes=notes + not_applicable(board),
+    )
+
+
+def by_axiom(board: Board) -> Table:
+    rows = [
+        [
+            board.rules[r],
+            *(
+                rate(x) + _MARKS[claim]
+                for x, claim in zip(board.rates[r], board.claims[r], strict=True)
+            ),
+        ]
+        for r in board.order
+    ]
+    note = f"0: none seen, so below {wilson(0, board.units)[1]:.2g} (95%, Wilson). .000: seen, but rarely."
+    if (board.claims == "proven").any():
+        note += " ✓: the rule is proven to satisfy it."
+    if (board.claims == "refuted").any():
+        note += " !: the rule claims to satisfy it, and does not."
+    return Table(
+        "Violation rate by axiom", ["rule", *board.axioms], rows, apart=_bounds(board), notes=[note]
+    )
+
+
+def distances(board: Board, matrix: Floats, title: str = "Distance between committees") -> Table:
+    order = board.order
+    rows = [
+        [
+            str(i + 1),
+            board.rules[a],
+            *(rate(matrix[a, b]) if j < i else "–" * (j == i) for j, b in enumerate(order)),
+        ]
+        for i, a in enumerate(order)
+    ]
+    note = "0 means always the same committee, and 1 as different as committees can be."
+    return Table(
+        title, ["", "rule", *(str(i + 1) for i in range(len(order)))], rows, 2, notes=[note]
+    )
+
+
+def as_json(results: Results) -> dict[str, Any]:
+    boards = []
+    for board in results.boards:
+        low, high = wilson(board.rates, board.units)
+        violations = board.total("violations")
+        rows = board.rows()
+        for row, r in zip(rows, board.order, strict=True):
+            row["axioms"] = {
+                axiom: {
+                    "violations": int(violations[r, a]),
+                    "rate": board.rates[r, a],
+                    "low": low[r, a],
+                    "high": high[r, a],
+                    "claim": str(board.claims[r, a]) or None,
+                }
+                for a, axiom in enumerate(board.axioms)
+            }
+            row["distances"] = dict(
+                zip(board.rules, np.asarray(board.distances[r]).tolist(), strict=True)
+            )
+        unused = [
+            label
+            for label in (*board.about_rules, *board.about_axioms)
+            if label not in (*board.rules, *board.axioms)
+        ]
+        boards.append(
+            {
+                "name": board.name,
+                "profiles": board.profiles,
+                "rules": rows,
+                "not_applicable": unused,
+            }
+        )
+    kept = {
+        key: results.manifest[key] for key in ("partial", "failures", "refuted", "models", "notes")
+    }
+    return {"folder": str(results.folder), "boards": boards, **kept}

@@ -1,0 +1,98 @@
+"""A progress bar on a terminal, and occasional lines anywhere else."""
+
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from rich import progress as bars
+from rich.text import Text
+
+from avr_bench.activity import Status
+from avr_bench.display.table import duration, printable
+from avr_bench.display.terminal import console
+from avr_bench.execution.progress import Progress
+from avr_bench.results.stored import Results
+
+_LINE_SECONDS = 15
+_VERBS = {"models": "Fitting", "profiles": "Judging", "trials": "Trying"}
+
+
+class Display(Progress):
+    def __init__(self, shown: bool) -> None:
+        self.console = console(stderr=True)
+        self.bar = bars.Progress(
+            bars.TextColumn("{task.description}"),
+            bars.BarColumn(bar_width=None),
+            bars.TextColumn("{task.fields[state]}"),
+            console=self.console,
+            transient=True,
+            refresh_per_second=4,
+            redirect_stdout=False,
+            disable=not (shown and (self.console.is_terminal or self.console.is_jupyter)),
+        )
+        self.task = self.bar.add_task("Starting", total=None, state="")
+        self.said: set[str] = set()
+        self.what, self.total, self.done = "", 0, 0
+        self.since = self.last_line = time.monotonic()
+        self.untimed = 0.0  # work that tells nothing about the pace
+
+    def say(self, text: str) -> None:
+        if text not in self.said:
+            self.said.add(text)
+            self.console.print(Text(printable(text)), soft_wrap=True)
+
+    def begin(self, what: str, total: int) -> None:
+        self.what, self.total, self.done, self.untimed, self.since = (
+            what,
+            total,
+            0,
+            0,
+            time.monotonic(),
+        )
+        self.bar.reset(self.task, total=total, description=_VERBS[what], state="")
+
+    def advance(self, amount: int, reused: bool = False) -> None:
+        if reused:
+            self.say("Resuming: saved work is reused.")
+            self.untimed += amount
+        self.done += amount
+
+    def watch(self, workers: Sequence[Status] | None) -> None:
+        now = time.monotonic()
+        if workers is None:
+            self.say("Waiting for the cluster to have a worker.")
+        done = self.done + sum(worker.fraction for worker in workers or () if self.what == "models")
+        if any(worker.compiling for worker in workers or ()):
+            self.say("Compiling kernels. They are cached, so later runs start at once.")
+            self.since, self.untimed = now, done
+        state = f"{self.done:,} of {self.total:,} {self.what}"
+        if done > self.untimed and now > self.since + 1:
+            left = (self.total - done) * (now - self.since) / (done - self.untimed)
+            state += f", {duration(max(left, 1))} left"
+        self.bar.update(self.task, completed=done, state=state)
+        if self.bar.disable and now - self.last_line > _LINE_SECONDS:
+            self.last_line = now
+            self.console.print(state)
+
+    def problems(self, results: Results) -> None:
+        """Plugins that failed and claims that did not hold."""
+        for failure in results.manifest["failures"]:
+            where = f" in {failure['cell']}" if "cell" in failure else ""
+            self.say(f"The {failure['kind']} {failure['label']} failed{where}: {failure['detail']}")
+            if "example" in failure:
+                self.say(f"The profile is saved as {results.folder / failure['example']}")
+        for claim in results.manifest["refuted"]:
+            self.say(
+                f"{claim['rule']} claims to satisfy {claim['axiom']}, but violates it in {claim['cell']}. "
+                f"The profile is saved as {results.folder / claim['example']}"
+            )
+
+
+@contextmanager
+def progress_display(shown: bool = True) -> Iterator[Display]:
+    display = Display(shown)
+    if display.bar.disable:
+        yield display
+    else:
+        with display.bar:
+            yield display

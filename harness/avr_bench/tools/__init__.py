@@ -1,0 +1,1 @@
+"""Work on one election at a time: auditing, counterexamples and checking plugins."""

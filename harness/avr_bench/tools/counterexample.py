@@ -1,0 +1,133 @@
+"""Find a profile on which a rule violates an axiom, and shrink it."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import count, islice
+
+import numpy as np
+
+from avr_bench import activity
+from avr_bench.engine.cells import block_size, stream
+from avr_bench.engine.judging import judge
+from avr_bench.engine.sampling import sample_relabelled
+from avr_bench.errors import InputError
+from avr_bench.model.ballots import Ballots
+from avr_bench.model.batch import Batch
+from avr_bench.model.profile import Profile
+from avr_bench.model.wording import lettered
+from avr_bench.plugins.entries import Entry
+from avr_bench.plugins.kinds import Axiom, Rule
+from avr_bench.plugins.witness import Witness
+from avr_bench.suite.plan import PlannedCell
+from avr_bench.tools.shrinking import Case, shrink
+from avr_bench.tools.single import Committee, Desk, obstacle
+
+_SHRUNK = 8  # violations to shrink, of which the smallest is kept
+_SHRINK_SECONDS = 1.0
+_SEEDS = 50
+
+
+@dataclass(frozen=True)
+class Counterexample:
+    profile: Profile  # with `seats` set
+    committee: Committee
+    witness: Witness | None
+    seed: int | None  # that makes a randomised rule elect this committee
+
+
+class Hunt:
+    def __init__(self, desk: Desk, rule: Entry[Rule], axiom: Entry[Axiom]) -> None:
+        self.desk, self.rule, self.axiom = desk, rule, axiom
+        self.tried = 0
+
+    def obstacle(self, m: int, k: int, ranked: bool) -> str | None:
+        reasons = (
+            f"{e.label}: {why}"
+            for e in (self.rule, self.axiom)
+            if (why := obstacle(e, m, k, ranked))
+        )
+        return next(reasons, None)
+
+    def search(self, cells: Sequence[PlannedCell], seconds: float) -> Iterator[Case]:
+        """Violations, going round the cells with ever larger batches until the time is up."""
+        reasons = [self.obstacle(p.cell.m, p.cell.k, p.cell.ranked) for p in cells]
+        if all(reasons):
+            raise InputError(str(reasons[0]))
+        usable = [planned for planned, reason in zip(cells, reasons, strict=True) if not reason]
+        deadline, found = activity.clock() + seconds, False
+        for turn in count():
+            for planned in usable:
+                if (ballots := self._draw(planned, turn)) is None:
+                    continue
+                batch = Batch(ballots, planned.cell.k, self.desk.settings.approval)
+                known, started = len(self.desk.models), activity.clock()
+                committees = self.desk.elect_all(self.rule, batch, turn).committees
+                if len(self.desk.models) > known:  # training is not searching
+                    deadline += activity.clock() - started
+                self.tried += len(batch)
+                for p in np.flatnonzero(judge(self.axiom, batch, committees[:, None].copy()))[:2]:
+                    found = True
+                    yield (
+                        planned.elections[turn].profile
+                        if planned.elections
+                        else lettered(batch.profiles[p]),
+                        batch.k,
+                    )
+                if activity.clock() > deadline or (found and self.rule.plugin.learner):
+                    return
+            if (found and turn > 3) or all(0 < len(p.elections) <= turn + 1 for p in usable):
+                return
+
+    def _draw(self, planned: PlannedCell, turn: int) -> Ballots | None:
+        cell = planned.cell
+        if cell.n is None:
+            return (
+                Ballots.from_profiles([planned.elections[turn].profile])
+                if turn < planned.profiles
+                else None
+            )
+        size, rng = (
+            min(block_size(cell), 8 << min(turn, 10)),
+            stream(self.desk.settings.seed, cell, turn, "search"),
+        )
+        return sample_relabelled(planned.distribution, rng, size, cell.n, cell.m, cell.k)
+
+    def smallest(self, cases: Iterable[Case]) -> Counterexample | None:
+        best, shrinking = None, 0.0
+        for shrunk, case in enumerate(islice(cases, 20 * _SHRUNK), 1):
+            started = activity.clock()
+            example = self._shrunk(case)
+            shrinking += activity.clock() - started
+            if example and (best is None or _size(example) < _size(best)):
+                best = example
+            if best and (shrunk >= _SHRUNK or shrinking > _SHRINK_SECONDS):
+                break
+        return best
+
+    def _shrunk(self, case: Case) -> Counterexample | None:
+        first = self.desk.settings.seed
+        seeds = range(first, first + (_SEEDS if self.rule.randomised else 1))
+        seed = next((seed for seed in seeds if self._shows(*case, seed)), None)
+        if seed is None:
+            return None
+        # A learner's model serves one size alone.
+        profile, k = shrink(
+            case, lambda p, k: self._shows(p, k, seed), bool(self.rule.plugin.learner)
+        )
+        if case[0].names == lettered(case[0]).names:  # close the gaps in the alphabet
+            profile = lettered(profile)
+        profile = replace(
+            profile, seats=k, notes=(), title=f"{self.rule.label} violates {self.axiom.label}"
+        )
+        committee = self.desk.elect(self.rule, profile, k, seed)
+        witness = self.desk.witness(self.axiom, profile, committee)
+        return Counterexample(profile, committee, witness, seed if self.rule.randomised else None)
+
+    def _shows(self, profile: Profile, k: int, seed: int) -> bool:
+        if self.obstacle(profile.m, k, profile.ranked):
+            return False
+        return self.desk.violates(self.axiom, profile, self.desk.elect(self.rule, profile, k, seed))
+
+
+def _size(example: Counterexample) -> int:
+    return example.profile.m * (len(example.profile.counts) + 1) + example.profile.n

@@ -1,0 +1,76 @@
+"""Get back the suite behind stored results, and the profiles on which a rule failed an axiom."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from avr_bench.engine.evaluation import digest_of, profiles_at
+from avr_bench.errors import InputError, located, spelled, unknown
+from avr_bench.model.wording import lettered
+from avr_bench.results.stored import Results
+from avr_bench.suite.plan import Plan, make_plan
+from avr_bench.suite.schema import Settings, load_suite
+from avr_bench.tools.shrinking import Case
+
+
+def plan_behind(results: Results, rule: str, axiom: str, plugins: list[str]) -> Plan:
+    """The run's plan, narrowed to one rule and one axiom."""
+    stored = results.manifest["suite"]
+    folder = results.folder / (stored["folder"] or "")
+    suite = {key: stored[key] for key in Settings.model_fields if stored[key] is not None}
+    suite["distributions"] = [_as_written(entry, folder) for entry in stored["distributions"]]
+    for kind, label in (("rule", rule), ("axiom", axiom)):
+        entries = results.entries(f"{kind}s")
+        if (label := spelled(label, entries)) not in entries:
+            raise unknown(f"{kind} of this run", label, entries)
+        suite[f"{kind}s"] = [_as_written(entries[label], folder)]
+    files = [results.folder / path for path in stored["plugins"]]
+    with located(f"the suite behind {results.folder}"):
+        return make_plan(load_suite({**suite, "plugins": plugins or files}))
+
+
+def _as_written(value: Any, folder: Path) -> Any:
+    if isinstance(value, list):
+        return [_as_written(item, folder) for item in value]
+    if isinstance(value, dict) and "votes" in value:
+        return {"path": str(folder / value["file"]), **value["options"]}
+    if not (isinstance(value, dict) and "revision" in value):
+        return value
+    settings = {key: value[key] for key in ("ties", "train_on") if value.get(key)}
+    given = {
+        name: _as_written(item, folder) for name, item in (value["parameters"] | settings).items()
+    }
+    return {"use": value["use"], "as": value["label"], **given}
+
+
+def stored_violations(results: Results, plan: Plan) -> Iterator[Case]:
+    """From the smallest cells first. Sampled profiles are drawn again, and checked by digest."""
+    (rule,), (axiom,), seed = plan.suite.rules, plan.suite.axioms, plan.suite.settings.seed
+    cells = {planned.cell: planned for planned in plan.cells.values()}
+    for result in sorted(results.cells, key=lambda r: (r.cell.m, r.cell.n or 0, r.cell.k)):
+        if rule.label not in result.rules or axiom.label not in result.axioms:
+            continue
+        r, a = result.rules.index(rule.label), result.axioms.index(axiom.label)
+        for number, outcome in enumerate(
+            results.outcomes(result) if result.counts["violations"][r, a] else ()
+        ):
+            if not outcome.violated[r, a].any():
+                continue
+            planned = cells.get(result.cell)
+            chunk = planned.chunk(number) if planned and number < planned.chunk_count else None
+            if (
+                not (planned and chunk)
+                or sum(digest_of(*b) for b in chunk.blocks(seed)) % 2**256 != outcome.digest
+            ):
+                raise InputError(
+                    f"the profiles of {result.cell} have changed since that run: run it again"
+                )
+            indices = (chunk.start + np.flatnonzero(outcome.violated[r, a])[:2]).tolist()
+            if planned.elections:
+                yield planned.elections[number].profile, result.cell.k
+            else:
+                yield from (
+                    (lettered(p), result.cell.k) for p in profiles_at(seed, chunk, indices).values()
+                )
