@@ -1,0 +1,84 @@
+"""Proportionality for solid coalitions: voters who share a top set."""
+
+import numpy as np
+
+import avr_bench as ab
+from avr_bench.kernels import Flags, Ints
+from avr_bench_axioms.common import (
+    CLASSIC,
+    EXTENDED,
+    ROOT,
+    Committee,
+    Quota,
+    alone,
+    grievance,
+    names,
+    proportionality,
+    quorums,
+)
+from avr_bench_axioms.top_sets import Demands, demands
+
+
+@proportionality("solid-coalitions", groups=CLASSIC)
+def solid_coalitions(batch: ab.Batch, committees: Ints, *, quota: Quota = "hare") -> Flags:
+    """Voters who deserve a seat and rank the same alternative first must get it."""
+    return _of_size_one(batch, quota).unmet_by(committees)
+
+
+@proportionality("dummett", groups=ROOT)
+def dummett(
+    batch: ab.Batch, committees: Ints, *, quota: Quota = "hare", round_down: bool = False
+) -> Flags:
+    """Voters who deserve ℓ seats and share a top set of size ℓ must get all of it."""
+    return _up_to_size_k(batch, quota, round_down).unmet_by(committees)
+
+
+@proportionality("psc", groups=EXTENDED)
+def psc(batch: ab.Batch, committees: Ints, *, quota: Quota = "hare") -> Flags:
+    """Voters who deserve ℓ seats and share a top set of any size must get ℓ of it, or all."""
+    return _of_any_size(batch, quota).unmet_by(committees)
+
+
+def _of_size_one(batch: ab.Batch, quota: Quota) -> Demands:
+    return demands(batch, [1], quorums(batch, quota)[:, 1:2])
+
+
+def _up_to_size_k(batch: ab.Batch, quota: Quota, round_down: bool) -> Demands:
+    sizes, needed = range(1, batch.k + 1), quorums(batch, quota)[:, 1:]
+    if round_down:
+        needed = np.clip(batch.n[:, None] * np.array(sizes) // batch.k, 1, needed)
+    return demands(batch, sizes, needed)
+
+
+def _of_any_size(batch: ab.Batch, quota: Quota) -> Demands:
+    needed = quorums(batch, quota)
+    found = demands(batch, range(1, batch.m), needed[:, 1:2].repeat(batch.m - 1, axis=1))
+    deserved = (needed[found.profile, 1:] <= found.voters[:, None]).sum(axis=1)
+    return found._replace(seats=np.minimum(found.seats, deserved))
+
+
+def _let_down(profile: ab.Profile, committee: Committee, found: Demands) -> ab.Witness:
+    group, top, seats = found.first_unmet(profile, alone(profile, committee)[1])
+    says = f"all rank {names(profile, top)} first, who is not elected"
+    if len(top) > 1:
+        elected = len(set(top) & set(committee))
+        says = f"all put {names(profile, top)} above the rest, and get {elected} of them"
+    return grievance(profile, group, top, says, seats)
+
+
+@solid_coalitions.witness
+def _first(profile: ab.Profile, committee: Committee, *, quota: Quota) -> ab.Witness:
+    return _let_down(profile, committee, _of_size_one(alone(profile, committee)[0], quota))
+
+
+@dummett.witness
+def _top(
+    profile: ab.Profile, committee: Committee, *, quota: Quota, round_down: bool
+) -> ab.Witness:
+    batch, _ = alone(profile, committee)
+    return _let_down(profile, committee, _up_to_size_k(batch, quota, round_down))
+
+
+@psc.witness
+def _solid(profile: ab.Profile, committee: Committee, *, quota: Quota) -> ab.Witness:
+    return _let_down(profile, committee, _of_any_size(alone(profile, committee)[0], quota))

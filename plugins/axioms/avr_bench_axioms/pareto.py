@@ -1,0 +1,62 @@
+"""Pareto optimality, by the number of approved members."""
+
+import numpy as np
+
+import avr_bench as ab
+from avr_bench.kernels import Flags, Ints, alternatives_of, first, kernel, lowest, only, size_of
+from avr_bench_axioms.common import (
+    ROOT,
+    Committee,
+    alone,
+    excellence,
+    grievance,
+    names,
+    winners_approved,
+)
+
+_AT_ONCE = 64  # rival committees, as the bits of a word
+
+
+@excellence("pareto", needs="approvals", groups=ROOT, check=ab.committee_limit)
+def pareto(batch: ab.Batch, committees: Ints) -> Flags:
+    """No other committee may give every voter as many approved members, and some voter more."""
+    violated: Flags = _dominating(batch.merged, committees, batch.committees, batch.k) != 0
+    return violated
+
+
+@pareto.witness
+def _improvement(profile: ab.Profile, committee: Committee) -> ab.Witness:
+    batch, committees = alone(profile.approval_only(), committee)
+    rival = alternatives_of(_dominating(batch.merged, committees, batch.committees, batch.k)[0, 0])
+    gain = winners_approved(profile, rival) > winners_approved(profile, committee)
+    says = f"would approve more winners if {names(profile, rival)} won, and nobody fewer"
+    return grievance(profile, gain, rival, says)
+
+
+@kernel
+def _dominating(merged: ab.Merged, committees: Ints, rivals: Ints, k: int) -> Ints:
+    """For each committee, a rival that dominates it, or 0."""
+    found = np.zeros(committees.shape, np.int64)
+    giving = np.empty((merged.sets.shape[1], k + 2), np.int64)  # [set, j]: rivals with ≥ j of it
+    for p in range(len(committees)):
+        for start in range(0, len(rivals), _AT_ONCE):
+            count = min(_AT_ONCE, len(rivals) - start)
+            for s in range(merged.lengths[p]):
+                approved = merged.sets[p, s]
+                for j in range(k + 2):
+                    giving[s, j] = 0
+                for r in range(count):
+                    giving[s, size_of(approved & rivals[start + r])] |= only(r)
+                for j in range(k - 1, -1, -1):
+                    giving[s, j] |= giving[s, j + 1]
+            for i in range(committees.shape[1]):
+                committee, never_worse, once_better = committees[p, i], first(count), 0
+                for s in range(merged.lengths[p]):
+                    has_now = size_of(merged.sets[p, s] & committee)
+                    never_worse &= giving[s, has_now]
+                    once_better |= giving[s, has_now + 1]
+                    if never_worse == 0:
+                        break
+                if never_worse & once_better:
+                    found[p, i] = rivals[start + lowest(never_worse & once_better)]
+    return found
