@@ -1,0 +1,30 @@
+"""The best and the worst that any rule could do."""
+
+from functools import partial
+from math import comb
+
+import avr_bench as ab
+from avr_bench.kernels import Array
+
+table_limit = ab.size_limit(comb, 50_000, "committees")
+_bound = partial(
+    ab.rule,
+    form="committee-scores",
+    needs="approvals",
+    groups=["bounds"],
+    bound=True,
+    check=table_limit,
+)
+SUITE_AXIOMS = ab.named()
+
+
+@_bound("min")
+def fewest(batch: ab.Batch, *, axioms: ab.Axioms = SUITE_AXIOMS) -> Array:
+    """The committee that violates the fewest axioms."""
+    return -ab.count_violations(batch, axioms)
+
+
+@_bound("max")
+def most(batch: ab.Batch, *, axioms: ab.Axioms = SUITE_AXIOMS) -> Array:
+    """The committee that violates the most axioms."""
+    return ab.count_violations(batch, axioms)

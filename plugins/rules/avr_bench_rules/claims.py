@@ -1,0 +1,11 @@
+"""Shorthand for what rules are proven to satisfy."""
+
+from typing import Any
+
+import avr_bench as ab
+
+EITHER_QUOTA = {"quota": ("hare", "droop")}
+
+
+def claims(*axioms: str, **conditions: Any) -> list[ab.Claim]:
+    return [ab.Claim(axiom, **conditions) for axiom in axioms]

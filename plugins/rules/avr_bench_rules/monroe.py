@@ -1,0 +1,94 @@
+"""Rules that give each member an equal share of the voters."""
+
+from math import comb
+
+import numpy as np
+
+import avr_bench as ab
+from avr_bench.kernels import Ints, first, has, heads, kernel, members, only, size_of, words
+
+districts_limit = ab.size_limit(lambda m, k: comb(m, k) << k, 200_000_000, "parts of committees")
+
+
+@ab.rule(
+    "monroe",
+    form="committee-scores",
+    needs="approvals",
+    groups=["classic"],
+    satisfies=["jr"],
+    check=districts_limit,
+)
+def monroe(batch: ab.Batch) -> Ints:
+    """Maximises the voters who approve their own member, in districts of equal size."""
+    covered = batch.coverage.T[0]
+    return _assigned(batch.approvers, batch.committees, covered, batch.n, batch.k).T
+
+
+@kernel
+def _assigned(approvers: ab.Approvers, committees: Ints, covered: Ints, n: Ints, k: int) -> Ints:
+    """[committee, profile]: the Monroe score or, for one that cannot win, a bound on it.
+
+    By max-flow min-cut, the score is the least over the parts of the committee of the voters who
+    approve someone in that part, plus the room in the districts of the other members.
+    """
+    voters, of = approvers
+    scores = covered.copy()
+    reached = np.zeros((words(voters), 1 << k), np.int64)  # [word, part]
+    for p in range(len(n)):
+        share, larger = divmod(n[p], k)
+        best = 0
+        for c in range(len(committees)):
+            if covered[c, p] < best:
+                continue
+            parts, score = 1, covered[c, p]
+            for a in members(committees[c]):
+                for part in range(parts):
+                    others = k - 1 - size_of(part)
+                    cut = share * others + min(others, larger)
+                    for w in range(words(voters)):
+                        reached[w, parts + part] = group = reached[w, part] | of[p, w, a]
+                        cut += heads(voters, p, w, group)
+                    score = min(score, cut)
+                parts *= 2
+                if score < best:
+                    break
+            scores[c, p] = score
+            best = max(best, score)
+    return scores
+
+
+@ab.rule(
+    "greedy-monroe", form="committees", needs="approvals", groups=["classic"], satisfies=["jr"]
+)
+def greedy_monroe(batch: ab.Batch) -> Ints:
+    """k times, elects the most approved and removes a district of its voters, in ballot order."""
+    return _fill_districts(batch.approval_masks, batch.counts, batch.support, batch.n, batch.k)
+
+
+@kernel
+def _fill_districts(sets: Ints, counts: Ints, support: Ints, n: Ints, k: int) -> Ints:
+    profiles, ballots = sets.shape
+    committees = np.empty(profiles, np.int64)
+    left = np.empty(ballots, np.int64)
+    for p in range(profiles):
+        for v in range(ballots):
+            left[v] = counts[p, v]
+        share, larger = divmod(n[p], k)
+        elected = 0
+        for seat in range(k):
+            winner, most = 0, -1
+            for a in members(first(support.shape[1]) & ~elected):
+                approvals = support[p, a]
+                if seat:
+                    approvals = 0
+                    for v in range(ballots):
+                        approvals += left[v] & -has(sets[p, v], a)
+                winner, most = a if approvals > most else winner, max(most, approvals)
+            elected |= only(winner)
+            room = share + (seat < larger)
+            for v in range(ballots if seat < k - 1 else 0):
+                placed = min(room, left[v] & -has(sets[p, v], winner))
+                left[v] -= placed
+                room -= placed
+        committees[p] = elected
+    return committees

@@ -1,0 +1,63 @@
+"""Rules that elect the k alternatives with the highest scores."""
+
+from typing import Annotated
+
+import numpy as np
+from pydantic import Field
+
+import avr_bench as ab
+from avr_bench.kernels import Array, Ints
+from avr_bench_rules.claims import claims
+from avr_bench_rules.exact import Weight, weighted_sum
+
+
+@ab.rule("borda", form="scores", groups=["classic"], satisfies=["unanimity"])
+def borda(batch: ab.Batch) -> Ints:
+    """The k highest sums of m − 1 − place."""
+    # An alternative earns a point for each of the top 1, top 2, … top m − 1 that it is within.
+    scores: Ints = np.einsum("psa->pa", batch.ranked_within[:, 1:-1])
+    return scores
+
+
+@ab.rule(
+    "sntv", form="scores", groups=["classic"], satisfies=["majority-winner", "solid-coalitions"]
+)
+def sntv(batch: ab.Batch) -> Ints:
+    """The k most often ranked first."""
+    return batch.ranked_within[:, 1]
+
+
+@ab.rule(
+    "bloc",
+    form="scores",
+    needs="approvals",
+    groups=["classic"],
+    satisfies=["pareto", *claims("fixed-majority", "unanimity", top_k=True)],
+)
+def bloc(batch: ab.Batch) -> Ints:
+    """The k most approved."""
+    return batch.support
+
+
+def _one_score_a_place(m: int, k: int, *, scores: list[Weight]) -> str | None:
+    if len(scores) != m:
+        return f"`scores` has {len(scores)} numbers, but m = {m} alternatives need {m}"
+    return None
+
+
+@ab.rule("positional", form="scores", check=_one_score_a_place)
+def positional(batch: ab.Batch, *, scores: Annotated[list[Weight], Field(min_length=2)]) -> Array:
+    """The k highest sums of scores[place]."""
+    return weighted_sum(scores, batch.positions.transpose(2, 0, 1), batch.n.max())
+
+
+@ab.rule(
+    "copeland",
+    form="scores",
+    groups=["extended"],
+    satisfies=["condorcet-winner", "condorcet-loser", "fixed-majority", "unanimity"],
+)
+def copeland(batch: ab.Batch) -> Ints:
+    """The k best by pairwise wins, a pairwise tie counting half."""
+    scores: Ints = np.sign(batch.pairwise - batch.pairwise.transpose(0, 2, 1)).sum(axis=2)
+    return scores
