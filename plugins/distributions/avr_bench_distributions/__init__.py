@@ -1,0 +1,46 @@
+"""The built-in sources of profiles: sampling models, and the readers of ballot files."""
+
+import avr_bench as ab
+from avr_bench_distributions import (
+    combined,
+    cultures,
+    euclidean,
+    mallows,
+    prefsampling_models,
+    real,
+    single_peaked,
+)
+from avr_bench_distributions.formats import blt, preflib, scottish, spreadsheet
+
+
+@ab.hookimpl
+def avr_bench_distributions() -> list[ab.Distribution]:
+    return [
+        cultures.ic,
+        cultures.iac,
+        cultures.urn,
+        cultures.identity,
+        mallows.mallows,
+        single_peaked.conitzer,
+        single_peaked.walsh,
+        cultures.stratification,
+        *euclidean.PRESETS,
+        combined.mixed,
+        euclidean.euclidean,
+        combined.truncated,
+        prefsampling_models.ordinal,
+        prefsampling_models.approval,
+        real.files,
+        real.resample,
+    ]
+
+
+@ab.hookimpl
+def avr_bench_formats() -> list[ab.Format]:
+    return [
+        preflib.ordinal,
+        preflib.categorical,
+        blt.blt,
+        scottish.scottish,
+        spreadsheet.spreadsheet,
+    ]

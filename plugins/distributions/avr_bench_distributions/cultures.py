@@ -1,0 +1,68 @@
+"""Uniform rankings, and ways of making voters more alike."""
+
+from math import factorial, floor
+from typing import Annotated
+
+import numpy as np
+from numpy.random import Generator
+from pydantic import Field
+
+import avr_bench as ab
+from avr_bench.kernels import Floats, kernel
+from avr_bench_distributions.common import Proportion, classic
+
+
+@classic("ic")
+def ic(rng: Generator, size: int, n: int, m: int) -> ab.Ballots:
+    """Impartial culture: independent uniform rankings."""
+    return ab.Ballots.ranked_by(rng.random((size, m, n)))
+
+
+@classic("iac")
+def iac(rng: Generator, size: int, n: int, m: int) -> ab.Ballots:
+    """Impartial anonymous culture: the urn with α = 1/m!."""
+    return _from_urn(rng, np.full(size, 1 / factorial(m)), n, m)
+
+
+@classic("urn")
+def urn(
+    rng: Generator, size: int, n: int, m: int, *, alpha: Annotated[float, Field(ge=0)] | None = None
+) -> ab.Ballots:
+    """Voter i copies an earlier voter with odds iα. By default α ~ Gamma(0.8, 1) per profile."""
+    alphas = rng.gamma(0.8, 1, size) if alpha is None else np.full(size, float(alpha))
+    return _from_urn(rng, alphas, n, m)
+
+
+@classic("identity")
+def identity(rng: Generator, size: int, n: int, m: int) -> ab.Ballots:
+    """Everyone votes alike."""
+    return ab.Ballots.ranked_by(np.broadcast_to(np.arange(m)[:, None], (size, m, n)))
+
+
+@classic("stratification")
+def stratification(
+    rng: Generator, size: int, n: int, m: int, *, weight: Proportion = 0.5
+) -> ab.Ballots:
+    """⌊weight·m⌋ alternatives precede the rest; each voter shuffles both classes."""
+    keys = rng.random((size, m, n))
+    keys[:, floor(round(weight * m, 9)) :] += 1  # 0.58 × 50 is 29, not 28.999…
+    return ab.Ballots.ranked_by(keys)
+
+
+def _from_urn(rng: Generator, alphas: Floats, n: int, m: int) -> ab.Ballots:
+    keys = rng.random((len(alphas), m, n))
+    _copy_earlier(keys, alphas, rng.random((len(alphas), n)))
+    return ab.Ballots.ranked_by(keys)
+
+
+@kernel
+def _copy_earlier(keys: Floats, alphas: Floats, lots: Floats) -> None:
+    profiles, m, n = keys.shape
+    for p in range(profiles):
+        for v in range(1, n):
+            # The urn holds weight 1 of fresh rankings, then α for each earlier voter.
+            drawn = lots[p, v] * (1 + v * alphas[p]) - 1
+            if drawn >= 0:
+                earlier = int(min(drawn / alphas[p], v - 1))
+                for a in range(m):
+                    keys[p, a, v] = keys[p, a, earlier]

@@ -1,0 +1,1 @@
+"""Readers and writers of ballot files. docs/real-elections.md describes each format."""

@@ -1,0 +1,124 @@
+"""What the readers share: numbers, rows of cells, and ballots checked line by line."""
+
+import csv
+import io
+import unicodedata
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import islice
+from typing import Any
+
+import avr_bench as ab
+
+Row = tuple[int, list[str]]  # line number, cells
+Ranking = list[int | list[int]]
+
+
+def problem(line: int, text: str) -> ab.InputError:
+    return ab.InputError(f"line {line}: {text}")
+
+
+def shown(text: str) -> str:
+    return repr(text if len(text) <= 40 else text[:40] + "…")
+
+
+def is_whole(text: str) -> bool:
+    return text.isascii() and text.isdigit() and len(text) <= 30
+
+
+def whole(text: str, line: int, what: str) -> int:
+    text = text.strip()
+    if is_whole(text):
+        return int(text)
+    digits, point, zeros = text.partition(".")
+    if is_whole(digits) and point and zeros in ("0", "00"):  # 1.000 could be a thousand
+        return int(digits)
+    if text[:1] == "-" and is_whole(text[1:]):
+        raise problem(line, f"{what} cannot be negative, but is {text}")
+    raise problem(line, f"{what} must be a plain whole number, not {shown(text)}")
+
+
+def tidy(name: str) -> str:
+    return " ".join(unicodedata.normalize("NFC", name).split())
+
+
+def numbered_lines(text: str) -> Iterator[tuple[int, str]]:
+    """The lines that hold something, stripped."""
+    stripped = (line.strip() for line in text.split("\n"))
+    return ((number, line) for number, line in enumerate(stripped, 1) if line)
+
+
+def rows_of(text: str) -> Iterator[Row]:
+    """The rows that hold something, split at whichever of tab, semicolon or comma splits most."""
+    sample = [line for _, line in islice(numbered_lines(text[:200_000]), 200)]
+    separator = max("\t;,", key=lambda mark: sum(_splits(line, mark) for line in sample))
+    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
+    if text.count('"') % 2 and text.rstrip("\n").rpartition("\n")[2].count('"') % 2:
+        raise problem(text.rstrip("\n").count("\n") + 1, "a quote is never closed: is it cut off?")
+    start = 1
+    try:
+        for row in reader:
+            if any(cells := [cell.strip() for cell in row]):
+                yield start, cells
+            start = reader.line_num + 1
+    except csv.Error as error:
+        raise problem(start, f"{error}: is a quote never closed?") from None
+
+
+def _splits(line: str, separator: str) -> bool:
+    return any(separator in unquoted for unquoted in line.split('"')[::2])
+
+
+def without_padding(cells: list[str]) -> list[str]:
+    while cells and not cells[-1]:
+        cells = cells[:-1]
+    return cells
+
+
+class BallotBox:
+    """Collects ballots that name alternatives by the file's own numbers."""
+
+    def __init__(self, numbers: Sequence[int], line: int) -> None:
+        if not 1 <= len(numbers) <= ab.MOST_ALTERNATIVES:
+            limit = f"the limit of 1 to {ab.MOST_ALTERNATIVES}"
+            raise problem(line, f"{len(numbers):,} alternatives is outside {limit}")
+        self.numbers = tuple(numbers)
+        self._by_text = {str(number): a for a, number in enumerate(numbers)}
+        self.rankings: list[Ranking] = []
+        self.counts: list[int] = []
+        self.voters = 0
+
+    def alternative(self, text: str, line: int) -> int:
+        known = self._by_text
+        if text not in known and (text := str(whole(text, line, "an alternative"))) not in known:
+            span = f"{min(self.numbers)} to {max(self.numbers)}"
+            raise problem(line, f"there is no alternative {text}: the file numbers them {span}")
+        return known[text]
+
+    def add(self, count: str, tiers: Sequence[Sequence[str]], line: int) -> Ranking:
+        """Each tier holds the alternatives at one rank."""
+        groups = [[self.alternative(text, line) for text in tier] for tier in tiers]
+        listed = [a for group in groups for a in group]
+        if len(set(listed)) < len(listed):
+            twice = next(a for a in listed if listed.count(a) > 1)
+            raise problem(line, f"the ballot lists alternative {self.numbers[twice]} twice")
+        self.rankings.append([group[0] if len(group) == 1 else group for group in groups])
+        self.counts.append(whole(count, line, "a ballot's count"))
+        self.voters += self.counts[-1]
+        return self.rankings[-1]
+
+    def profile(self, names: Sequence[str], **facts: Any) -> ab.Profile:
+        profile = ab.Profile.from_rankings(self.rankings, self.counts, names=names)
+        return replace(profile, numbers=self.numbers, **facts)
+
+
+def first_numbers(count: int) -> range:
+    return range(1, min(count, 10**18) + 1)
+
+
+def told_apart(names: Sequence[str], parties: Sequence[str]) -> list[str]:
+    """The names, with the party added where two candidates share one."""
+    pairs = zip(names, parties, strict=True)
+    return [
+        f"{name} ({party})" if names.count(name) > 1 and party else name for name, party in pairs
+    ]

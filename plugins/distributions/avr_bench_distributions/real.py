@@ -1,0 +1,32 @@
+"""Profiles from ballot files."""
+
+from dataclasses import replace
+
+import numpy as np
+from numpy.random import Generator
+
+import avr_bench as ab
+
+
+@ab.distribution("files", form="files")
+def files(*, paths: ab.BallotFiles) -> tuple[ab.Election, ...]:
+    """Each ballot file is one profile, as it stands."""
+    return paths
+
+
+def _has_files(m: int, k: int, *, paths: ab.BallotFiles) -> str | None:
+    # The harness has already left out the files with another number of alternatives.
+    return None if paths else f"none of its files has {m} alternatives"
+
+
+@ab.distribution("resample", form="batch", check=_has_files)
+def resample(rng: Generator, size: int, n: int, m: int, *, paths: ab.BallotFiles) -> ab.Ballots:
+    """n voters drawn, with replacement, from one of the real elections with m alternatives."""
+    chosen, shares = np.unique(rng.integers(len(paths), size=size), return_counts=True)
+    parts = []
+    for election, share in zip((paths[i] for i in chosen), shares, strict=True):
+        real = ab.Ballots.from_profiles([election.profile])
+        voters = rng.integers(election.profile.n, size=(share, n))
+        lines = election.profile.counts.cumsum().searchsorted(voters, side="right")
+        parts.append(replace(real, origins=np.array([election.identity])).drawing(lines))
+    return ab.Ballots.join(parts).take(rng.permutation(size))

@@ -1,0 +1,35 @@
+"""Rankings that fall away from a peak on a common axis.
+
+Both laws toss a fair coin at each step. So does a race between two Poisson processes, which
+gives every alternative an arrival time, and needs no loop over the steps.
+"""
+
+import numpy as np
+from numpy.random import Generator
+
+import avr_bench as ab
+from avr_bench.kernels import Floats
+from avr_bench_distributions.common import classic
+
+
+@classic("sp-conitzer")
+def conitzer(rng: Generator, size: int, n: int, m: int) -> ab.Ballots:
+    """A uniform peak, then a fair coin extends the ranking left or right."""
+    axis = _arrivals(rng, size, n, m)
+    peaks = np.take_along_axis(axis, rng.integers(m, size=(size, 1, n)), axis=1)
+    return ab.Ballots.ranked_by(np.abs(axis - peaks))
+
+
+@classic("sp-walsh")
+def walsh(rng: Generator, size: int, n: int, m: int) -> ab.Ballots:
+    """Uniform over the single-peaked rankings."""
+    # From the worst upwards, a fair coin takes one end of the axis or the other.
+    from_left, from_right = _arrivals(rng, size, n, m), _arrivals(rng, size, n, m)[:, ::-1]
+    return ab.Ballots.ranked_by(-np.minimum(from_left, from_right))
+
+
+def _arrivals(rng: Generator, size: int, n: int, m: int) -> Floats:
+    times = rng.standard_exponential((size, m, n))
+    for a in range(1, m):
+        times[:, a] += times[:, a - 1]
+    return times
