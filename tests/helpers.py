@@ -1,0 +1,112 @@
+"""What several test files share."""
+
+import random
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import avr_bench as ab
+from avr_bench.arrays import alternatives_of
+from avr_bench.engine.judging import verdict_table
+from avr_bench.plugins.registry import installed
+from avr_bench.plugins.resolver import Resolver
+from avr_bench.tools.single import Desk
+
+ROOT = Path(__file__).parents[1]
+SHARED = ROOT.parent / "shared"
+needs_shared = pytest.mark.skipif(
+    not SHARED.is_dir(), reason="needs other people's data in ../shared"
+)
+
+
+def entry(kind, name, **parameters):
+    return Resolver(installed()).one(kind, {"use": name, **parameters})
+
+
+def group(kind, name):
+    return installed().groups(kind)[name]
+
+
+def profile_of(ballots, m):
+    return ab.Profile.from_rankings([order for _, order in ballots], [n for n, _ in ballots], m)
+
+
+def elected(rule, batch, **parameters):
+    """The committees, and the tied ones where the rule tells."""
+    outcome = Desk.using(Resolver(installed())).elect_all(entry("rule", rule, **parameters), batch)
+    winners = [alternatives_of(mask) for mask in outcome.committees]
+    if outcome.tied is None or batch.m > 12:
+        return winners, None
+    return winners, [
+        list(map(alternatives_of, batch.committees[flags])) for flags in outcome.tied().T
+    ]
+
+
+def verdicts(axiom, batch, **parameters):
+    """[profile, committee]."""
+    return verdict_table(batch, entry("axiom", axiom, **parameters))
+
+
+def sampled(name, size, n, m, k=1, /, seed=0, **parameters):
+    return ab.sample(
+        entry("distribution", name, **parameters), np.random.default_rng(seed), size, n, m, k
+    )
+
+
+def random_ballots(rng: random.Random, m, lines, most=1, ragged=True):
+    """(count, order) pairs, with blocs so that ties and coalitions are common."""
+
+    def order():
+        shuffled = rng.sample(range(m), m)
+        if not ragged or rng.random() < 0.4:
+            return shuffled
+        tiers = []
+        for a in shuffled[: rng.randint(0, m)]:
+            if tiers and rng.random() < 0.2:
+                tiers[-1].append(a)
+            else:
+                tiers.append([a])
+        return tiers
+
+    blocs, loyalty = [order() for _ in range(rng.randint(1, 4))], rng.random()
+    sizes = [rng.randint(1, most) for _ in range(3)]
+    return [
+        (rng.choice(sizes), rng.choice(blocs) if rng.random() < loyalty else order())
+        for _ in range(lines)
+    ]
+
+
+# Lines and largest count: one word of voters, either side of 64, and counts in the millions.
+SHAPES = [
+    (1, 1),
+    (2, 1),
+    (6, 1),
+    (12, 1),
+    (63, 1),
+    (64, 1),
+    (65, 1),
+    (140, 1),
+    (5, 4),
+    (9, 3_000_000),
+    (70, 5_000_000),
+]
+
+
+def random_batches(seed, rounds, most_m=6, per_batch=3):
+    """Lists of ballots with their m, k and approval setting."""
+    rng = random.Random(seed)
+    for turn in range(rounds):
+        lines, most = SHAPES[turn % len(SHAPES)]
+        m = rng.randint(2, most_m)
+        approval = rng.choice(["top-k", "top-k", "listed", rng.randint(1, m)])
+        ragged = rng.random() < 0.6
+        widths = (
+            [lines] * per_batch if most == 1 else [rng.randint(1, lines) for _ in range(per_batch)]
+        )
+        yield (
+            [random_ballots(rng, m, width, most, ragged) for width in widths],
+            m,
+            rng.randint(1, m - 1),
+            approval,
+        )

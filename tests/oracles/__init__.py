@@ -1,0 +1,1 @@
+"""Slow, obvious versions of the rules and axioms, in exact fractions. They import no product code."""
