@@ -38,7 +38,8 @@ def block_size(cell: Cell) -> int:
 def stream(seed: int, cell: Cell, start: int, purpose: str, label: str = "") -> np.random.Generator:
     """The generator for one purpose in the block that starts at profile `start`."""
     name = json.dumps([seed, cell.distribution, cell.m, cell.k, cell.n, start, purpose, label])
-    return np.random.default_rng(int.from_bytes(hashlib.sha256(name.encode()).digest()))
+    entropy = int.from_bytes(hashlib.sha256(name.encode()).digest())
+    return np.random.Generator(np.random.SFC64(entropy))  # the fastest of numpy's generators
 
 
 @dataclass(frozen=True)

@@ -53,7 +53,9 @@ def points(rng: Generator, space: Space, shape: tuple[int, int, int]) -> Floats:
     profiles, dimensions, count = shape
 
     def on_side(size: int) -> Floats:
-        return rng.uniform(-_RADIUS, _RADIUS, size)
+        drawn = rng.random(size)
+        drawn -= _RADIUS
+        return drawn
 
     def in_ball(size: int) -> Floats:
         return _RADIUS * rng.random(size) ** (1 / dimensions)
