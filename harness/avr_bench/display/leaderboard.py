@@ -107,7 +107,10 @@ def by_axiom(board: Board) -> Table:
         ]
         for r in board.order
     ]
-    note = f"0: none seen, so below {wilson(0, board.units)[1]:.2g} (95%, Wilson). .000: seen, but rarely."
+    note = (
+        f"0: none seen, so below {wilson(0, board.units)[1]:.2g} (95%, Wilson). .000: seen, but "
+        "rarely."
+    )
     if (board.claims == "proven").any():
         note += " ✓: the rule is proven to satisfy it."
     if (board.claims == "refuted").any():
@@ -164,6 +167,8 @@ def as_json(results: Results) -> dict[str, Any]:
                 "profiles": board.profiles,
                 "rules": rows,
                 "not_applicable": unused,
+                "denominators": board.denominators(),
+                "ties": board.ties(),
             }
         )
     kept = {

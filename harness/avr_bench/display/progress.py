@@ -83,7 +83,8 @@ class Display(Progress):
                 self.say(f"The profile is saved as {results.folder / failure['example']}")
         for claim in results.manifest["refuted"]:
             self.say(
-                f"{claim['rule']} claims to satisfy {claim['axiom']}, but violates it in {claim['cell']}. "
+                f"{claim['rule']} claims to satisfy {claim['axiom']}, but violates it in "
+                f"{claim['cell']}. "
                 f"The profile is saved as {results.folder / claim['example']}"
             )
 

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import combinations
+from itertools import combinations, permutations
 from typing import Any
 
 import numpy as np
@@ -75,7 +75,7 @@ class Board:
 
     @cached_property
     def _by_file(self) -> tuple[Floats, Floats]:
-        """Each file's profiles, and [file, rule] violations: its values of k are no new evidence."""
+        """Each file's profiles, and [file, rule] violations: its cells are correlated."""
         sums: dict[str, Array] = defaultdict(lambda: np.zeros(1 + len(self.rules)))
         for result in self.cells:
             for file, totals in zip(result.files, result.counts["by_file"], strict=True):
@@ -169,6 +169,48 @@ class Board:
             if cells
             else None
         )
+
+    def denominators(self) -> list[dict[str, Any]]:
+        """The shares of profiles on which some committee, and every one, violates each axiom."""
+        if (part := self.diagnosed) is None:
+            return []
+        can, must = (part.total(name) / part.profiles for name in ("can", "must"))
+        return [
+            {"board": self.name, "axiom": axiom, "can": float(can[a]), "must": float(must[a])}
+            for a, axiom in enumerate(self.axioms)
+        ]
+
+    def ties(self) -> list[dict[str, Any]]:
+        """For rules that report ties: how often they tie, and the AVR over tied committees."""
+        if (part := self.diagnosed) is None:
+            return []
+        verdicts = part.profiles * len(self.axioms)
+        shares = {
+            "tied": part.total("tie_profiles") / part.profiles,
+            "avr": part.means,
+            "best": part.total("tie_best") / verdicts,
+            "mean": part.total("tie_mean") / UNIT / verdicts,
+            "worst": part.total("tie_worst") / verdicts,
+        }
+        return [
+            {
+                "board": self.name,
+                "rule": self.rules[r],
+                **{key: float(by_rule[r]) for key, by_rule in shares.items()},
+            }
+            for r in self.order
+            if part.total("tie_known")[r]
+        ]
+
+    def implications(self) -> list[dict[str, Any]]:
+        """For each pair of axioms, how many committees kept the one and violated the other."""
+        if (part := self.diagnosed) is None:
+            return []
+        apart = part.total("kept_but_violated")
+        return [
+            {"board": self.name, "kept": kept, "violated": violated, "committees": int(apart[a, b])}
+            for (a, kept), (b, violated) in permutations(enumerate(self.axioms), 2)
+        ]
 
     def distances_with_independent_ties(self) -> Floats:
         distances = _mean_distances(self.cells, "tie_differences") / UNIT

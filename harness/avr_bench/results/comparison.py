@@ -93,7 +93,10 @@ def _notes(before: Results, after: Results) -> Iterator[str]:
     digests = {result.cell: result.digest for result in before.cells}
     shared = [result for result in after.cells if result.cell in digests]
     paired = sum(result.digest == digests[result.cell] for result in shared)
-    yield f"{paired:,} of {len(shared):,} shared cells hold identical profiles, and were compared paired."
+    yield (
+        f"{paired:,} of {len(shared):,} shared cells hold identical profiles, and were compared "
+        "paired."
+    )
     if added := len(after.cells) - len(shared):
         yield f"{added:,} new cells have no baseline, and count only towards ranks."
     if axioms := [
@@ -169,11 +172,9 @@ def _totals(
     results: Results, result: CellResult, rules: list[str], axioms: tuple[str, ...]
 ) -> Iterator[Floats]:
     """[rule, profile] numbers of violations, a chunk at a time."""
-    chosen = np.ix_(
-        [result.rules.index(r) for r in rules], [result.axioms.index(a) for a in axioms]
-    )
+    rows, columns = [result.rules.index(r) for r in rules], [result.axioms.index(a) for a in axioms]
     for outcome in results.outcomes(result):
-        yield outcome.violated[chosen].sum(axis=1, dtype=np.int16).astype(np.float64)
+        yield outcome.violated[rows][:, columns].sum(axis=1, dtype=np.int16).astype(np.float64)
 
 
 def _newly_violated(old: Board, pairs: list[tuple[CellResult, CellResult]], rule: str) -> list[str]:

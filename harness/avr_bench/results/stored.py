@@ -70,6 +70,21 @@ class Results:
         """The rows of distances.csv."""
         return list(self.distance_rows())
 
+    @property
+    def denominators(self) -> list[Row]:
+        """How often each axiom can and must be violated."""
+        return [row for board in self.boards for row in board.denominators()]
+
+    @property
+    def implications(self) -> list[Row]:
+        """How many committees kept one axiom and violated another."""
+        return [row for board in self.boards for row in board.implications()]
+
+    @property
+    def ties(self) -> list[Row]:
+        """How much each rule's AVR depends on tie-breaking."""
+        return [row for board in self.boards for row in board.ties()]
+
     def avr_rows(self) -> Iterator[Row]:
         for result in self.cells:
             counts, n, where = result.counts["violations"].ravel(), result.profiles, result.where()
@@ -130,7 +145,8 @@ def load_results(folder: str | os.PathLike[str]) -> Results:
         raise InputError(f"{path} holds no avr-bench results")
     if (version := manifest.get("format_version")) != FORMAT_VERSION:
         raise InputError(
-            f"{path} is in result format {version}, and this avr-bench reads {FORMAT_VERSION}: upgrade it"
+            f"{path} is in result format {version}, and this avr-bench reads {FORMAT_VERSION}: "
+            "upgrade it"
         )
     tallies = read_json(path, "tallies.json")
     try:

@@ -1,0 +1,200 @@
+"""The kinds of chart, drawn with matplotlib."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter, NullLocator
+
+from avr_bench.arrays import Floats
+from avr_bench.display.table import rate
+from avr_bench.report.series import Curves
+from avr_bench.report.style import Look, shortened
+
+WIDTH = 9.0  # inches
+_TICKS = (0, 0.01, 0.05, 0.1, 0.2, 0.4, 0.7, 1)
+
+
+def _figure(height: float, width: float = WIDTH) -> Figure:
+    return Figure((width, height), layout="constrained")
+
+
+def _rate_axis(axes: Axes, top: float, which: str = "y") -> None:
+    """On a square-root scale, which spreads out the good rules and still shows 0."""
+    top = max(top, 1e-3) * 1.08
+    roots = (lambda x: np.sign(x) * np.sqrt(np.abs(x)), lambda x: np.sign(x) * x**2)
+    getattr(axes, f"set_{which}scale")("function", functions=roots)
+    getattr(axes, f"set_{which}lim")(0, top)
+    scale = 1 if top > 0.2 else 0.1 if top > 0.02 else 0.01 if top > 0.002 else 0.001
+    axis = getattr(axes, f"{which}axis")
+    axis.set_ticks([tick * scale for tick in (*_TICKS, 2) if tick * scale <= top])
+    axis.set_major_formatter(
+        FuncFormatter(lambda x, _: f"{x:.5f}".rstrip("0").replace("0.", ".").rstrip(".") or "0")
+    )
+    axes.grid(axis=which)  # type: ignore[arg-type]
+
+
+def lines(
+    panels: Mapping[str, Curves], looks: Mapping[str, Look], xlabel: str, ylabel: str = "AVR"
+) -> Figure:
+    """A panel for each title, with one legend and one scale."""
+    names = list(next(iter(panels.values())))
+    columns = min(
+        len(panels), 4 if len(panels) != 9 and len(panels) > 6 else 2 if len(panels) == 4 else 3
+    )
+    rows, across = (
+        -(-len(panels) // columns),
+        max(1, min(6, 110 // (8 + max(len(shortened(n)) for n in names)))),
+    )
+    figure = _figure(
+        (4.2 if len(panels) == 1 else 0.6 + 2.3 * rows) + 0.19 * -(-len(names) // across)
+    )
+    top = max(y for curves in panels.values() for curve in curves.values() for y in curve.values())
+    for i, (title, curves) in enumerate(panels.items()):
+        axes, handles = figure.add_subplot(rows, columns, i + 1), []
+        xs = list(next(iter(curves.values())))
+        words = isinstance(xs[0], str)
+        xs = xs if words else sorted(xs)
+        places = range(len(xs)) if words else xs
+        for name, curve in curves.items():
+            size = 4.5 if len(panels) == 1 else 3
+            look: dict[str, Any] = asdict(looks[name]) | (
+                {"marker": "_"} if len(xs) == 1 and not looks[name].marker else {}
+            )
+            handles += axes.plot(
+                places,
+                [curve[x] for x in xs],
+                **look,
+                markersize=size,
+                linewidth=1.2,
+                clip_on=False,
+            )
+        if not words and xs[0] > 0 and xs[-1] >= 20 * xs[0] and xlabel.split()[-1] not in "km":
+            axes.set_xscale("log")
+            axes.xaxis.set_minor_locator(NullLocator())
+        step = -(-len(xs) // (12 if columns == 1 else 7))
+        axes.set_xticks(
+            places[::step], [shortened(x, 18) if words else f"{x:g}" for x in xs[::step]]
+        )
+        _rate_axis(axes, top)
+        axes.set_title(shortened(title, 110 // columns + 2))
+        axes.set(
+            xlabel=xlabel if i + columns >= len(panels) else "",
+            ylabel="" if i % columns else ylabel,
+        )
+        axes.tick_params(labelleft=i % columns == 0)
+    figure.legend(
+        handles, map(shortened, names), loc="outside lower center", ncols=across, handlelength=3
+    )
+    return figure
+
+
+def heat_map(
+    table: Floats, rows: Sequence[str], columns: Sequence[str], root: bool = True
+) -> Figure:
+    """With `root`, shades follow the square root."""
+    longest, longest_row = (max(len(shortened(text)) for text in side) for side in (columns, rows))
+    width = min(40, max(4.5, 0.8 + 0.07 * max(longest_row, longest) + 0.46 * len(columns)))
+    figure = _figure(min(100, 0.5 + 0.25 * len(rows) + 0.05 * longest), width)
+    axes, shades = figure.add_subplot(), (table / max(1e-9, table.max())) ** (0.5 if root else 1)
+    axes.pcolormesh(shades, cmap="Blues", vmin=0, vmax=1.1, edgecolors="white", linewidth=0.5)
+    for (y, x), value in np.ndenumerate(table if table.size <= 2500 else table[:0]):
+        colour = "white" if shades[y, x] > 0.65 else "#222222" if value else "#888888"
+        axes.text(
+            x + 0.5,
+            y + 0.5,
+            rate(value),
+            color=colour,
+            size=7.5,
+            ha="center",
+            va="center",
+            in_layout=False,
+        )
+    axes.set_xticks(
+        np.arange(len(columns)) + 0.5,
+        map(shortened, columns),
+        rotation=40,
+        ha="right",
+        rotation_mode="anchor",
+    )
+    axes.set_yticks(np.arange(len(rows)) + 0.5, map(shortened, rows))
+    axes.set_ylim(len(rows), 0)
+    axes.tick_params(length=0)
+    axes.spines[:].set_visible(False)
+    return figure
+
+
+def ranges(
+    values: Mapping[str, tuple[float, float, float]],
+    looks: Mapping[str, Look],
+    spans: Mapping[str, tuple[float, float]],
+) -> Figure:
+    """A row for each rule: a marker with its interval (value, low, high), over any pale span."""
+    figure = _figure(0.9 + 0.24 * len(values))
+    axes = figure.add_subplot()
+    for y, (rule, (value, low, high)) in enumerate(values.items()):
+        look = looks[rule]
+        if rule in spans:
+            axes.plot(
+                spans[rule],
+                [y, y],
+                color=look.color,
+                alpha=0.35,
+                linewidth=7,
+                solid_capstyle="butt",
+            )
+        axes.plot([low, high], [y, y], color="black", linewidth=1, marker="|", markersize=4)
+        axes.plot(
+            value,
+            y,
+            color=look.color,
+            marker=look.marker or "o",
+            fillstyle="full" if look.marker else "none",
+            clip_on=False,
+        )
+        axes.text(1.01, y, rate(value, 4), transform=axes.get_yaxis_transform(), va="center")
+    _rate_axis(axes, max(high for *_, high in (*values.values(), *spans.values())), "x")
+    axes.set_yticks(range(len(values)), map(shortened, values))
+    axes.set(ylim=(len(values) - 0.5, -0.5), xlabel="AVR (square-root scale)")
+    axes.tick_params(axis="y", length=0)
+    return figure
+
+
+def scatter(points: Floats, rules: Sequence[str], looks: Mapping[str, Look]) -> Figure:
+    """Names stand in a column on either side, where they cannot collide, tied to their points."""
+    figure = _figure(max(4.5, 0.18 * len(rules)))
+    axes = figure.add_subplot(aspect="equal", adjustable="datalim")
+    axes.set(xticks=[], yticks=[])
+    axes.spines[:].set_visible(False)
+    on_left = np.count_nonzero(points[:, 0] < 0)
+    for side, half in enumerate(np.split(points[:, 0].argsort(), [on_left])):
+        ordered: Any = sorted(half, key=lambda r: points[r, 1])
+        for slot, r in enumerate(ordered):
+            look = looks[rules[r]]
+            axes.plot(
+                *points[r],
+                color=look.color,
+                marker=look.marker or "o",
+                fillstyle="full" if look.marker else "none",
+                markersize=7,
+            )
+            axes.annotate(
+                shortened(rules[r]),
+                points[r],
+                (1.02 if side else -0.02, (slot + 0.5) / len(half)),
+                textcoords="axes fraction",
+                ha="left" if side else "right",
+                va="center",
+                arrowprops={
+                    "arrowstyle": "-",
+                    "color": look.color,
+                    "alpha": 0.5,
+                    "linewidth": 0.7,
+                    "relpos": (1 - side, 0.5),
+                    "shrinkB": 4,
+                },
+            )
+    return figure

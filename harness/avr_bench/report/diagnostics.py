@@ -1,0 +1,116 @@
+"""Tables from the verdicts on all committees: denominators, implications and ties."""
+
+from collections.abc import Iterator
+from itertools import combinations
+
+from avr_bench.display.table import Table, counted, rate
+from avr_bench.results.board import Board
+
+_MOST_PAIRS = 12
+_NOTABLE_SHIFT = 0.02
+
+
+def _coverage(board: Board, part: Board) -> list[str]:
+    if len(part.cells) == len(board.cells):
+        return []
+    return [
+        f"Over the {counted(len(part.cells), 'cell')} of {len(board.cells):,} with few enough "
+        "committees."
+    ]
+
+
+def tie_ranges(board: Board) -> dict[str, tuple[float, float]]:
+    """The best and worst AVR, for rules whose ties make a difference."""
+    return {
+        row["rule"]: (row["best"], row["worst"])
+        for row in board.ties()
+        if row["best"] < row["worst"]
+    }
+
+
+def tables(board: Board) -> Iterator[tuple[str, Table]]:
+    """Each with the name of its file."""
+    if (part := board.diagnosed) is None:
+        return
+    notes = _coverage(board, part)
+    rows = [[row["axiom"], rate(row["can"]), rate(row["must"])] for row in board.denominators()]
+    note = (
+        "Can: the share of profiles on which some committee violates it, so the most that any rule "
+        "could score. Must: the share on which every committee does, so the least."
+    )
+    yield (
+        "denominators",
+        Table(
+            "How often an axiom can and must be violated",
+            ["axiom", "can", "must"],
+            rows,
+            notes=[note, *notes],
+        ),
+    )
+    yield "implications", _implications(part, notes)
+    if ties := board.ties():
+        rows = [
+            [
+                row["rule"],
+                rate(row["tied"]),
+                *(rate(row[key], 4) for key in ("avr", "best", "mean", "worst")),
+            ]
+            for row in ties
+        ]
+        note = (
+            "Tied: the share of profiles with several winning committees. Best, mean and worst: "
+            "the AVR over those. Only rules that report their ties are listed."
+        )
+        yield (
+            "ties",
+            Table(
+                "Tie sensitivity",
+                ["rule", "tied", "AVR", "best", "mean", "worst"],
+                rows,
+                notes=[note, *notes],
+            ),
+        )
+    shared, apart = part.distances, part.distances_with_independent_ties()
+    ranked = [r for r in part.order if not part.is_bound(r)]
+    pairs = sorted(combinations(ranked, 2), key=lambda pair: -abs(shared[pair] - apart[pair]))[
+        :_MOST_PAIRS
+    ]
+    rows = [
+        [part.rules[a], part.rules[b], rate(shared[a, b]), rate(apart[a, b])]
+        for a, b in pairs
+        if abs(shared[a, b] - apart[a, b]) >= _NOTABLE_SHIFT
+    ]
+    if rows:
+        yield (
+            "tie-distances",
+            Table(
+                "Distances that owe most to tie-breaking",
+                ["rule", "rule", "as run", "independent ties"],
+                rows,
+                2,
+                notes=notes,
+            ),
+        )
+
+
+def _implications(part: Board, notes: list[str]) -> Table:
+    apart, violable = part.total("kept_but_violated"), part.total("committees_violating") > 0
+    rows = [
+        [
+            axiom,
+            ", ".join(
+                other
+                for b, other in enumerate(part.axioms)
+                if b != a and violable[b] and not apart[a, b]
+            )
+            or "none",
+        ]
+        for a, axiom in enumerate(part.axioms)
+    ]
+    note = (
+        "Every committee that kept the first also kept the others, on the profiles seen. That is "
+        "evidence, not proof."
+    )
+    if unviolated := [axiom for axiom, seen in zip(part.axioms, violable, strict=True) if not seen]:
+        note += f" Left out, since no committee violated them: {', '.join(unviolated)}."
+    return Table("Which axioms implied which", ["axiom", "implied"], rows, 2, notes=[note, *notes])

@@ -1,0 +1,184 @@
+"""Which figures a board gets, and what each one says."""
+
+import io
+import warnings
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from operator import attrgetter
+from typing import Any
+
+import matplotlib
+import numpy as np
+from matplotlib.figure import Figure
+
+from avr_bench.report import charts, series
+from avr_bench.report.diagnostics import tie_ranges
+from avr_bench.report.style import RC, Look, looks_of
+from avr_bench.results.board import Board
+from avr_bench.results.cell_result import CellResult
+
+_MOST_PANELS = 24
+
+
+@dataclass(frozen=True)
+class Drawing:
+    section: str
+    name: str  # of its files
+    caption: str
+    draw: Callable[[], Figure]
+
+    def render(self) -> dict[str, bytes]:
+        """By suffix."""
+        with (
+            matplotlib.rc_context(matplotlib.rcParamsDefault | RC | {"backend": "agg"}),
+            warnings.catch_warnings(),
+        ):
+            warnings.filterwarnings("ignore", "Glyph .* missing")
+            figure, files = self.draw(), {}
+            for suffix, undated in (("svg", "Date"), ("pdf", "CreationDate")):
+                figure.savefig(buffer := io.BytesIO(), format=suffix, metadata={undated: None})
+                figure.set_layout_engine("none")  # worked out once is enough
+                files[suffix] = buffer.getvalue()
+            return files
+
+
+def drawings(board: Board, distributions: Mapping[str, Mapping[str, Any]]) -> Iterator[Drawing]:
+    looks, rules = looks_of(board.about_rules), [board.rules[r] for r in board.order]
+    means = {board.rules[r]: (board.means[r], *board.intervals[r]) for r in board.order}
+    spans = (
+        tie_ranges(board)
+        if board.diagnosed and len(board.diagnosed.cells) == len(board.cells)
+        else {}
+    )
+    caption = "Mean AVR with its 95% interval."
+    if spans:
+        caption += (
+            " A pale bar runs from the best to the worst choice among a rule's tied committees: "
+            "where it is long, the figure owes much to tie-breaking."
+        )
+    yield Drawing("overview", "leaderboard", caption, partial(charts.ranges, means, looks, spans))
+    table = partial(charts.heat_map, board.rates[board.order], rules, board.axioms)
+    yield Drawing("axioms", "rules-by-axiom", "How often each rule violates each axiom.", table)
+    yield from _axioms_by_distribution(board)
+    yield from _against_sizes(board, looks)
+    for i, sweep in enumerate(series.sweeps(board, distributions), 1):
+        own = {line: looks[rule] for line, rule in sweep.looks_like.items()}
+        draw = partial(charts.lines, {sweep.title: sweep.curves}, own, sweep.parameter)
+        yield Drawing(
+            "sizes", f"sweep-{i}", f"AVR against {sweep.parameter} of {sweep.title}.", draw
+        )
+    if len(rules) > 1:
+        yield from _distances(board, rules, looks)
+
+
+def _split(cells: Sequence[CellResult], field: str) -> dict[Any, list[CellResult]]:
+    values = dict.fromkeys(getattr(result.cell, field) for result in cells)
+    return {value: [r for r in cells if getattr(r.cell, field) == value] for value in values}
+
+
+def _pages(panels: dict[str, series.Curves]) -> Iterator[tuple[str, dict[str, series.Curves]]]:
+    items = list(panels.items())
+    for start in range(0, len(items), _MOST_PANELS):
+        yield (
+            f"-{start // _MOST_PANELS + 1}" * (start > 0),
+            dict(items[start : start + _MOST_PANELS]),
+        )
+
+
+def _axioms_by_distribution(board: Board) -> Iterator[Drawing]:
+    curves = series.by_axiom(board, board.cells, lambda result: result.cell.distribution)
+    labels = list(curves[board.axioms[0]])
+    table = np.array([[curves[axiom][label] for axiom in board.axioms] for label in labels])
+    caption = "How often each axiom is violated under each distribution, averaged over the rules."
+    yield Drawing(
+        "axioms",
+        "axioms-by-distribution",
+        caption,
+        partial(charts.heat_map, table, labels, board.axioms),
+    )
+
+
+def _against_sizes(board: Board, looks: Mapping[str, Look]) -> Iterator[Drawing]:
+    def seats(result: CellResult) -> int:
+        return result.cell.k
+
+    by_m = dict(sorted(_split(board.cells, "m").items()))
+    if board.cells[0].files and len(by_m) > 3:  # each m has too few files for a panel of its own
+        by_m = {f"{min(by_m)} to {max(by_m)}": board.cells}
+    for page, panels in _pages(
+        {f"m = {m}": series.by_rule(board, cells, seats) for m, cells in by_m.items()}
+    ):
+        yield Drawing(
+            "sizes",
+            f"avr-by-k{page}",
+            "AVR against the number of seats.",
+            partial(charts.lines, panels, looks, "seats k"),
+        )
+    axiom_looks = looks_of({axiom: {"bound": False} for axiom in board.axioms})
+    for m, cells in by_m.items():
+        groups, tag = _split(cells, "distribution"), f"m{m}".replace(" ", "-")
+        if len(groups) > 1:
+            for page, panels in _pages(
+                {label: series.by_rule(board, own, seats) for label, own in groups.items()}
+            ):
+                caption = f"Each rule's AVR against seats under each distribution, at m = {m}."
+                yield Drawing(
+                    "sizes",
+                    f"rules-by-k-{tag}{page}",
+                    caption,
+                    partial(charts.lines, panels, looks, "seats k"),
+                )
+        if m == list(by_m)[-1] and len(_split(cells, "k")) > 1:
+            for page, panels in _pages(
+                {label: series.by_axiom(board, own, seats) for label, own in groups.items()}
+            ):
+                caption = (
+                    f"Each axiom's rate against seats under each distribution, at m = {m}, "
+                    "averaged over the rules. Lines here are axioms."
+                )
+                yield Drawing(
+                    "axioms",
+                    f"axioms-by-k-{tag}{page}",
+                    caption,
+                    partial(charts.lines, panels, axiom_looks, "seats k", "rate"),
+                )
+    for field, meaning in (("m", "alternatives"), ("n", "voters")):
+        if len(_split(board.cells, field)) > 1:
+            curves = series.by_rule(board, board.cells, attrgetter(f"cell.{field}"))
+            draw = partial(charts.lines, {"": curves}, looks, f"{meaning} {field}")
+            yield Drawing(
+                "sizes",
+                f"avr-by-{field}",
+                f"AVR against the number of {meaning}, pooled over k.",
+                draw,
+            )
+
+
+def _distances(board: Board, rules: list[str], looks: Mapping[str, Look]) -> Iterator[Drawing]:
+    order = np.ix_(board.order, board.order)
+    caption = "Mean distance between committees, with ties broken as the suite says."
+    yield Drawing(
+        "distances",
+        "distances",
+        caption,
+        partial(charts.heat_map, board.distances[order], rules, rules, False),
+    )
+    if board.diagnosed:
+        table = board.diagnosed.distances_with_independent_ties()[order]
+        caption = (
+            "The same, if each rule drew lots among its tied committees. Step-by-step rules do not "
+            "report their ties, and keep their own choice."
+        )
+        yield Drawing(
+            "distances",
+            "distances-independent-ties",
+            caption,
+            partial(charts.heat_map, table, rules, rules, False),
+        )
+    points, share = series.planar(board.distances[order])
+    caption = (
+        f"A map of the rules: near ones elect similar committees. It accounts for {share:.0%} of "
+        "the spread."
+    )
+    yield Drawing("distances", "map", caption, partial(charts.scatter, points, rules, looks))

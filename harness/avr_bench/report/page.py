@@ -1,0 +1,114 @@
+"""Write report.html, and its figures and tables as files of their own."""
+
+import base64
+import hashlib
+import json
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from avr_bench import text_files
+from avr_bench.display import leaderboard
+from avr_bench.display.markup import latex
+from avr_bench.display.table import Table, counted
+from avr_bench.report import diagnostics
+from avr_bench.report.figures import drawings
+from avr_bench.report.filtering import board_data
+from avr_bench.results.board import Board
+from avr_bench.results.folder import REPORT_INDEX, remove_report, stored_path, writing_to
+from avr_bench.results.stored import Results, read_json
+
+_TEMPLATES = Path(__file__).parent / "templates"
+_IMPLICATIONS = "examples/implications.json"
+
+
+def write_report(results: Results) -> list[Path]:
+    """Returns the files written, report.html first."""
+    files: dict[str, bytes] = {}
+    boards = [_board(results, board, files) for board in results.boards]
+    script = (_TEMPLATES / "leaderboard.js").read_text(encoding="utf-8")
+    environment = Environment(
+        loader=FileSystemLoader(_TEMPLATES),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+    page = environment.get_template("report.html.jinja").render(
+        manifest=results.manifest,
+        boards=boards,
+        models=Table(
+            "Learned models", ["rule", "trained on", "model"], leaderboard.model_rows(results), 3
+        ),
+        resolved=json.dumps(
+            {key: value for key, value in results.manifest["suite"].items() if key != "text"},
+            indent=1,
+            ensure_ascii=False,
+        ),
+        script=script,
+        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+    )
+    files = {"report.html": page.encode(), **files}
+    with writing_to(results.folder):
+        remove_report(results.folder)
+        text_files.write_atomically(results.folder / REPORT_INDEX, "\n".join(files).encode())
+        for name, data in files.items():
+            text_files.write_atomically(results.folder / name, data)
+    return [results.folder / name for name in files]
+
+
+def _board(results: Results, board: Board, files: dict[str, bytes]) -> dict[str, Any]:
+    """What the page shows of a board. Its figures and tables are added to `files`."""
+    prefix = f"{board.name.lower().replace(' ', '-')}-" * (len(results.boards) > 1)
+    figures, tables = defaultdict(list), dict(diagnostics.tables(board))
+    for drawing in drawings(board, results.entries("distributions")):
+        rendered = drawing.render()
+        files |= {
+            f"figures/{prefix}{drawing.name}.{suffix}": data for suffix, data in rendered.items()
+        }
+        source = "data:image/svg+xml;base64," + base64.b64encode(rendered["svg"]).decode()
+        figures[drawing.section].append(
+            {
+                "source": source,
+                "caption": drawing.caption,
+                "file": f"figures/{prefix}{drawing.name}.pdf",
+            }
+        )
+    for name, table in (*_printed_tables(board), *tables.items()):
+        files[f"tables/{prefix}{name}.tex"] = latex(table).encode()
+    return {
+        "name": board.name,
+        "size": f"{counted(board.profiles, 'profile')} in {counted(len(board.cells), 'cell')}",
+        "notes": leaderboard.not_applicable(board),
+        "data": board_data(results, board),
+        "figures": figures,
+        "tables": tables,
+        "counterexamples": _counterexamples(results, board),
+    }
+
+
+def _printed_tables(board: Board) -> Iterator[tuple[str, Table]]:
+    yield "leaderboard", leaderboard.ranking(board)
+    yield "rules-by-axiom", leaderboard.by_axiom(board)
+    yield "distances", leaderboard.distances(board, board.distances)
+    if board.diagnosed:
+        apart = board.diagnosed.distances_with_independent_ties()
+        yield (
+            "distances-independent-ties",
+            leaderboard.distances(board, apart, "Distances with independent ties"),
+        )
+
+
+def _counterexamples(results: Results, board: Board) -> dict[str, list[dict[str, Any]]]:
+    """By the axiom that was kept."""
+    found = defaultdict(list)
+    if stored_path(results.folder, _IMPLICATIONS).exists():
+        stored = read_json(results.folder, _IMPLICATIONS)
+        for example in stored["counterexamples"]:
+            if example["board"] == board.name:
+                found[example["kept"]].append(example | stored["profiles"][example["profile"]])
+    return {axiom: found[axiom] for axiom in board.axioms if axiom in found}

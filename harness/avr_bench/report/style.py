@@ -1,0 +1,62 @@
+"""How each rule looks, the same in every figure and on the page."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+# Paul Tol's muted scheme, then colours from his other schemes for colour-blind readers. No 20
+# colours are all safe together, so marker and dash tell rules apart too.
+_COLOURS = [
+    *("#332288", "#CC6677", "#117733", "#88CCEE", "#882255", "#DDCC77", "#44AA99", "#AA4499"),
+    *("#999933", "#EE7733", "#0077BB", "#CC3311", "#225555", "#FFAABB", "#663333", "#33BBEE"),
+    *("#EE3377", "#BBCC33", "#666633", "#77AADD"),
+]
+_MARKERS = ["o", "s", "^", "D", "v", "P", "X", "<", ">", "*"]
+_DASHES = ["solid", "dashed", "dashdot"]
+_GREYS = ["#000000", "#888888"]
+
+RC: dict[Any, Any] = {
+    "font.size": 9,
+    "axes.titlesize": 9,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.axisbelow": True,
+    "grid.color": "#e8e8e8",
+    "legend.frameon": False,
+    "text.parse_math": False,  # a label with $ in it is text
+    "axes.unicode_minus": False,
+    "svg.fonttype": "none",
+    "svg.hashsalt": "avr-bench",
+    "pdf.fonttype": 42,
+}
+
+
+@dataclass(frozen=True)
+class Look:
+    color: str
+    marker: str
+    linestyle: str
+
+
+def looks_of(rules: Mapping[str, Mapping[str, Any]]) -> dict[str, Look]:
+    ranked = [label for label, about in rules.items() if not about["bound"]]
+    bounds = [label for label in rules if label not in ranked]
+    return {
+        **{
+            label: Look(
+                _COLOURS[i % len(_COLOURS)],
+                _MARKERS[i % len(_MARKERS)],
+                _DASHES[i // len(_MARKERS) % len(_DASHES)],
+            )
+            for i, label in enumerate(ranked)
+        },
+        **{
+            label: Look(_GREYS[i % 2], _MARKERS[i // 2 % len(_MARKERS)] if i > 1 else "", "dotted")
+            for i, label in enumerate(bounds)
+        },
+    }
+
+
+def shortened(label: str, most: int = 34) -> str:
+    """From the middle, since swept labels differ at the end."""
+    return label if len(label) <= most else f"{label[: most // 2 - 1]}…{label[-(most // 2) :]}"
