@@ -10,6 +10,8 @@ from typing import Any
 
 import avr_bench as ab
 
+_END = "\x03"
+
 Row = tuple[int, list[str]]  # line number, cells
 Ranking = list[int | list[int]]
 
@@ -52,13 +54,14 @@ def rows_of(text: str) -> Iterator[Row]:
     """The rows that hold something, split at whichever of tab, semicolon or comma splits most."""
     sample = [line for _, line in islice(numbered_lines(text[:200_000]), 200)]
     separator = max("\t;,", key=lambda mark: sum(_splits(line, mark) for line in sample))
-    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
-    if text.count('"') % 2 and text.rstrip("\n").rpartition("\n")[2].count('"') % 2:
-        raise problem(text.rstrip("\n").count("\n") + 1, "a quote is never closed: is it cut off?")
+    # The extra last line comes back as a row of its own, unless an open quote swallows it.
+    reader = csv.reader(io.StringIO(f"{text}\n{_END}"), delimiter=separator, skipinitialspace=True)
     start = 1
     try:
         for row in reader:
-            if any(cells := [cell.strip() for cell in row]):
+            if row and row[-1].endswith(f"\n{_END}"):
+                raise problem(start, "a quote is never closed: is the file cut off?")
+            if row != [_END] and any(cells := [cell.strip() for cell in row]):
                 yield start, cells
             start = reader.line_num + 1
     except csv.Error as error:

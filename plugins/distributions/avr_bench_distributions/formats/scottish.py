@@ -1,7 +1,7 @@
 """The CSV layout of the Scottish council elections collected by David McCune."""
 
 import re
-from itertools import dropwhile, islice
+from itertools import dropwhile
 
 import avr_bench as ab
 from avr_bench_distributions.formats.parsing import (
@@ -21,19 +21,23 @@ _CANDIDATE = re.compile(r"candidate\s*(\d{1,9})", re.IGNORECASE)
 
 
 def _is_title(row: Row) -> bool:
-    return len(without_padding(row[1])) < 2 and not is_whole(row[1][0])
+    return len(without_padding(row[1])) < 2 or not is_whole(row[1][0])
 
 
 def _recognises(text: str) -> bool:
-    """It starts with a row of two numbers, where a spreadsheet has a header."""
-    rows = list(islice(dropwhile(_is_title, rows_of(text)), 2))
-    cells = [without_padding(row) for _, row in rows]
-    return (
-        bool(cells)
-        and len(cells[0]) == 2
-        and all(map(is_whole, cells[0]))
-        and (len(cells) == 1 or cells[1][0].lstrip("-")[:1].isdigit())
-    )
+    """It has a row of two numbers, and then either names its candidates or has no header above."""
+    rows, headed = rows_of(text), False
+    for row in rows:
+        if not _is_title(row):
+            sizes = without_padding(row[1])
+            if len(sizes) != 2 or not is_whole(sizes[1]):
+                return False
+            firsts = [cells[0] for _, cells in rows]
+            return any(map(_CANDIDATE.fullmatch, firsts)) or (
+                not headed and all(map(is_whole, firsts))
+            )
+        headed |= len(without_padding(row[1])) > 1
+    return False
 
 
 @ab.ballot_format("scottish", suffixes=[".csv"], recognises=_recognises)

@@ -15,6 +15,7 @@ _TOTALS = ("total", "totals", "sum", "grand total")
 class Column:
     heading: str
     cells: list[str]  # tidied, one for each row below the header
+    spilling: int | None  # the first line on which a cell seems to have swallowed other rows
 
     @cached_property
     def name(self) -> str:
@@ -59,16 +60,18 @@ def find_table(text: str) -> Table:
             raise problem(line, f"{shown(extra)} lies beyond the header's {width} columns")
         if cells[0].casefold().rstrip(":") in _TOTALS:
             raise problem(line, "this looks like a row of totals, not a ballot: delete it")
-        if any("\n" in cell and cell.count("\n") > 1 and cell.count(",") > 5 for cell in cells):
-            raise problem(line, "a cell runs over several rows: is a quote never closed?")
     cut_short = len(body[-1][1]) < width and not text.endswith("\n")
     if cut_short and len(body) > 1 and all(len(cells) >= width for _, cells in body[:-1]):
         raise problem(body[-1][0], "this row alone is short: is the file cut off?")
-    tidied = {cell: tidy(cell) for _, cells in body for cell in cells}
-    columns = [
-        Column(tidy(heading), [tidied[cells[i]] if i < len(cells) else "" for _, cells in body])
-        for i, heading in enumerate(headings)
-    ]
+    tidied = {cell: tidy(cell) for cell in {cell for _, cells in body for cell in cells}}
+    spilt = {cell for cell in tidied if "\n" in cell and re.search("[,;\t]", cell)}
+    columns = []
+    for i, heading in enumerate(headings):
+        raw = [cells[i] if i < len(cells) else "" for _, cells in body]
+        spilling = next(
+            (row[0] for row, cell in zip(body, raw, strict=True) if cell in spilt), None
+        )
+        columns.append(Column(tidy(heading), [tidied.get(cell, "") for cell in raw], spilling))
     return Table(header_line, [line for line, _ in body], columns)
 
 

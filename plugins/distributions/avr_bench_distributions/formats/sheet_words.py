@@ -18,7 +18,8 @@ _COUNT = re.compile(
 )
 _BOOKKEEPING = re.compile(
     r"|#|row|index|unnamed: \d+|time ?stamp|date( ?time)?|comments?|notes?|"
-    r"((start|end|completion|submission|last modified|created|submitted|recorded) ?)?(time|date|at|on)|"
+    r"((start|end|completion|submission|last modified|created|submitted|recorded) ?)?"
+    r"(time|date|at|on)|"
     r"submitted|e-?mail( address)?|ip( address)?|(user|full|your) ?name|name|"
     r"((voter|ballot|respondent|response|member|student|submission|user|record) ?)?(id|uuid)|"
     r"(voter|ballot|respondent|response|member|student)( ?(number|no\W*|#|name))?"

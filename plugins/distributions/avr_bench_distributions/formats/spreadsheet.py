@@ -38,6 +38,15 @@ def spreadsheet(
     counted = _named(table, count) if count else _count_column(table, others)
     ignored = [c for c in others if c is not counted and _is_bookkeeping(table, c)]
     columns = [c for c in columns if c is not counted and c not in ignored]
+    # Comments may run over several lines; ids and votes may not.
+    for column in (
+        c
+        for c in table.columns
+        if c.spilling and (c is table.columns[0] or words.rank_in_heading(c.key))
+    ):
+        raise problem(
+            column.spilling or 0, "a cell runs over several rows: is a quote never closed?"
+        )
     counts = None
     if counted:
         counts = [
