@@ -1,11 +1,14 @@
 """Reading and writing whole files."""
 
+import logging
 import tempfile
 from pathlib import Path
 
 from bs4 import UnicodeDammit
 
 from avr_bench.errors import InputError
+
+logging.getLogger("bs4.dammit").setLevel(logging.ERROR)  # it warns about empty files
 
 
 def read_bytes(path: Path, limit: int) -> bytes:

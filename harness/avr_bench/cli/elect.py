@@ -41,14 +41,17 @@ def main(arguments: Namespace) -> ExitCode:
                 if arguments.committee is None
                 else committee_named(arguments.committee, profile)
             )
-        k = next(
-            (k for k in (arguments.k, profile.seats, given and len(given)) if k is not None), None
+        k = (
+            (profile.seats or (len(given) if given else None))
+            if arguments.k is None
+            else arguments.k
         )
         if k is None:
             raise InputError(f"{arguments.file} states no number of seats: give it with -k")
         if given and len(given) != k:
             raise InputError(
-                f"--committee has {counted(len(given), 'member')}, but there are {k} seats: check it, or set -k"
+                f"--committee has {counted(len(given), 'member')}, but there are {k} seats: check "
+                "it, or set -k"
             )
         desk = Desk.using(resolver, typed(arguments.approval or "top-k"), arguments.seed)
         found = audit(desk, profile, k, rules, axioms, given)
@@ -102,7 +105,10 @@ def _show(found: Audit, given: Committee | None, title: str) -> None:
             soft_wrap=True,
         )
 
-    sizes = f"{counted(profile.m, 'candidate')}, {counted(profile.n, 'voter')}, {counted(found.k, 'seat')}"
+    sizes = (
+        f"{counted(profile.m, 'candidate')}, {counted(profile.n, 'voter')}, "
+        f"{counted(found.k, 'seat')}"
+    )
     line(f"{title}: {sizes}", "bold")
     for note in profile.notes:
         line(f"Note: {note}.")
@@ -135,11 +141,13 @@ def _show(found: Audit, given: Committee | None, title: str) -> None:
             max(reversed(counts), key=counts.__getitem__),
         )
         line(
-            f"The best achievable is {counted(counts[best], 'violation')} ({best}), and the worst {counts[worst]} ({worst})."
+            f"The best achievable is {counted(counts[best], 'violation')} ({best}), and the worst "
+            f"{counts[worst]} ({worst})."
         )
     for kind, skipped in found.skipped.items():
         for reason in dict.fromkeys(skipped.values()):
             line(
-                f"Skipped {kind} {', '.join(label for label in skipped if skipped[label] == reason)}: {reason}.",
+                f"Skipped {kind} "
+                f"{', '.join(label for label in skipped if skipped[label] == reason)}: {reason}.",
                 "dim",
             )

@@ -48,7 +48,8 @@ def main(arguments: Namespace) -> ExitCode:
             )
             if stored and not example:
                 raise InputError(
-                    f"the violations in {arguments.results} do not recur: has the rule or its model changed?"
+                    f"the violations in {arguments.results} do not recur: has the rule or its "
+                    "model changed?"
                 )
         else:
             suite = _suite(arguments)
@@ -60,7 +61,10 @@ def main(arguments: Namespace) -> ExitCode:
             cells = cells_of(suite, notes=[])
             example = hunt.smallest(hunt.search(cells, arguments.seconds))
     if example is None:
-        none = f"Found no violation of {hunt.axiom.label} by {hunt.rule.label} in {counted(hunt.tried, 'profile')}."
+        none = (
+            f"Found no violation of {hunt.axiom.label} by {hunt.rule.label} in "
+            f"{counted(hunt.tried, 'profile')}."
+        )
         terminal.show([f"{none} That is no proof that none exists."])
         return ExitCode.FINE
     table, conclusion = _described(example, hunt)
@@ -91,7 +95,10 @@ def _suite(arguments: Namespace) -> Suite:
 
 def _described(example: Counterexample, hunt: Hunt) -> tuple[Table, str]:
     profile, approval = example.profile, hunt.desk.settings.approval
-    sizes = f"{counted(profile.n, 'voter')}, {profile.m} alternatives, {counted(len(example.committee), 'seat')}"
+    sizes = (
+        f"{counted(profile.n, 'voter')}, {profile.m} alternatives, "
+        f"{counted(len(example.committee), 'seat')}"
+    )
     rows = [
         [f"{count:,}", text]
         for count, text in zip(profile.counts, ballot_texts(profile), strict=True)
@@ -104,7 +111,10 @@ def _described(example: Counterexample, hunt: Hunt) -> tuple[Table, str]:
         and not (hunt.rule.plugin.bound and hunt.axiom.plugin.needs == "rankings")
     ):
         top = len(example.committee) if approval == "top-k" else approval
-        conclusion = f"Voters approve {'all that they list' if top == 'listed' else f'their top {top}'}. {conclusion}"
+        conclusion = (
+            f"Voters approve {'all that they list' if top == 'listed' else f'their top {top}'}. "
+            f"{conclusion}"
+        )
     if example.witness:
         conclusion += f"\nBut {example.witness}."
     return Table(

@@ -33,7 +33,9 @@ def main(arguments: Namespace) -> ExitCode:
     display.problems(results)
     took = duration(results.manifest["timings"]["seconds"])
     terminal.say(
-        f"\nDone in {took}. {'Partial results' if results.partial else 'Results'} are in {results.folder}"
+        "\n"
+        f"Done in {took}. {'Partial results' if results.partial else 'Results'} are in "
+        f"{results.folder}"
     )
     terminal.say(f"For figures and more: avr-bench report {shlex.quote(str(results.folder))}")
     if results.partial:
@@ -43,7 +45,10 @@ def main(arguments: Namespace) -> ExitCode:
 
 def _size(plan: Plan) -> str:
     rules, axioms = counted(len(plan.suite.rules), "rule"), counted(len(plan.suite.axioms), "axiom")
-    return f"{rules} and {axioms} on {counted(plan.profiles, 'profile')} in {counted(len(plan.cells), 'cell')}"
+    return (
+        f"{rules} and {axioms} on {counted(plan.profiles, 'profile')} in "
+        f"{counted(len(plan.cells), 'cell')}"
+    )
 
 
 def _dry_run(plan: Plan, arguments: Namespace) -> ExitCode:
@@ -77,7 +82,8 @@ def _dry_run(plan: Plan, arguments: Namespace) -> ExitCode:
         models += f" The estimate leaves out {', '.join(learners)}."
     blocks.append(models)
     blocks.append(
-        f"Estimate, from a short trial: {duration(trial.core_seconds / jobs)} on {counted(jobs, 'worker')} here, "
+        f"Estimate, from a short trial: {duration(trial.core_seconds / jobs)} on "
+        f"{counted(jobs, 'worker')} here, "
         f"and {trial.bytes_per_worker / 1e6:,.0f} MB of memory for each."
     )
     cells = [

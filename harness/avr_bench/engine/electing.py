@@ -153,7 +153,7 @@ def _checked_masks(returned: Any, batch: Batch) -> Ints:
             f"({len(batch)},) for masks or ({len(batch)}, {k}) for alternatives"
         )
     masks = array.astype(np.int64)
-    in_range = True
+    in_range: Any = True
     if masks.ndim == 2:
         in_range = ((masks >= 0) & (masks < m)).all(axis=1)
         masks = np.bitwise_or.reduce(1 << masks, axis=1)

@@ -65,9 +65,9 @@ class BestCommittees:
     def pick(self, last: bool, committees: Ints) -> Ints:
         count = len(self.tied)
         rising = np.arange(1, count + 1, dtype=np.min_scalar_type(count))
-        if last:
-            return committees.take((self.tied * rising[:, None]).max(axis=0) - 1)
-        return committees.take(count - (self.tied * rising[::-1, None]).max(axis=0))
+        highest = (self.tied * rising[:: 1 if last else -1, None]).max(axis=0)
+        picked: Ints = committees.take(highest - 1 if last else count - highest)
+        return picked
 
 
 def checked_scores(returned: Any, shape: tuple[int, int], keys_allowed: bool) -> Array:

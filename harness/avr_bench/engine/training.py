@@ -90,7 +90,7 @@ def fits_for(
         source = rule.train_on or (own if cell.n else None)
         source = source or resolver.one("distribution", rule.plugin.learner.fallback)
         real = bool(source.elections())
-        source = source.restricted(lambda election: election.profile.m == cell.m)
+        source = source.restricted(m=cell.m)
         if reason := source.refusal(cell.m, cell.k):
             raise InputError(reason)
         ranked = source.ballot_kinds() == {"rankings"}
@@ -103,12 +103,7 @@ def fits_for(
 
 def _halves(source: Entry[Distribution], m: int) -> list[Entry[Distribution]]:
     identities = sorted({election.identity for election in source.elections()})
-    halves = [
-        source.restricted(
-            lambda election, kept=frozenset(identities[i::2]): election.identity in kept
-        )  # type: ignore[misc]
-        for i in (0, 1)
-    ]
+    halves = [source.restricted(identities=frozenset(identities[i::2])) for i in (0, 1)]
     if len(identities) < 2 or any(half.refusal(m, 1) for half in halves):
         raise InputError(
             f"whole elections are held out for testing, but {source.label!r} has too few with "

@@ -133,7 +133,7 @@ class LocalExecutor:
 
 @contextmanager
 def _interrupts_held(wanted: bool) -> Iterator[None]:
-    """Put off Ctrl-C. A process started meanwhile inherits this, so cannot be hit while starting."""
+    """Put off Ctrl-C. A process started meanwhile inherits this, so is safe while it starts."""
     if not wanted or not hasattr(signal, "pthread_sigmask"):
         yield
         return

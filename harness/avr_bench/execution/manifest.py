@@ -8,7 +8,6 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from avr_bench.plugins.sources import code_digest
 from avr_bench.results.folder import FORMAT_NAME
 from avr_bench.results.outcome import FORMAT_VERSION
 from avr_bench.suite.schema import Suite
@@ -50,10 +49,8 @@ def new_manifest(suite: Suite, notes: list[str], out: Path, partial: bool) -> di
             "python": platform.python_version(),
             **{name: v for name, v, _ in software(suite)},
         },
-        "suite": {**suite.describe(), **paths, "text": suite.text},
-        "plugin_sources": {
-            f"{e.plugin.kind} {e.plugin.name}": code_digest(e.plugin) for e in entries
-        },
+        "suite": {**suite.describe(), **paths, "text": suite.text, "overridden": suite.overridden},
+        "plugin_sources": {f"{e.plugin.kind} {e.plugin.name}": e.code for e in entries},
         "data_files": elections,
         "notes": notes,
     }

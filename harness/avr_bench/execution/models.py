@@ -31,11 +31,9 @@ class ModelStore:
             try:
                 if not path.is_file():
                     continue
-                with safe_open(path, "numpy") as file:  # type: ignore[no-untyped-call]
-                    model, about = (
-                        {name: file.get_tensor(name) for name in file.keys()},
-                        file.metadata(),
-                    )
+                with safe_open(path, "numpy") as file:
+                    about = file.metadata()
+                model = safetensors.numpy.load_file(path)
                 if about and (about.get("format_version"), about.get("sha256")) == (
                     FORMAT_VERSION,
                     _checksum(fit, model),
@@ -44,7 +42,8 @@ class ModelStore:
             except (OSError, SafetensorError, TypeError, ValueError):
                 pass
             self.say(
-                f"The cached model of {fit.rule.label} for {fit.cell} is damaged: training it again."
+                f"The cached model of {fit.rule.label} for {fit.cell} is damaged: training it "
+                "again."
             )
             with suppress(OSError):
                 path.unlink()
@@ -63,7 +62,8 @@ class ModelStore:
                 return text_files.write_atomically(folder / f"{fit.key}.safetensors", data)
             except OSError as error:
                 self.say(
-                    f"Cannot keep models in {folder}: {error.strerror}. Set AVR_BENCH_CACHE to another folder."
+                    f"Cannot keep models in {folder}: {error.strerror}. Set AVR_BENCH_CACHE to "
+                    "another folder."
                 )
 
     def fitted(self, fits: Sequence[Fit], train_here: bool = False) -> Fitted:

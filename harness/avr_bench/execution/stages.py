@@ -35,7 +35,8 @@ def fit_models(
     missing = [fit for key, fit in fits.items() if key not in summaries]
     if fits:
         progress.say(
-            f"{len(missing):,} model{'s' * (len(missing) != 1)} to fit; {len(summaries):,} already cached."
+            f"{len(missing):,} model{'s' * (len(missing) != 1)} to fit; {len(summaries):,} already "
+            "cached."
         )
     if missing:
         progress.begin("models", len(missing))

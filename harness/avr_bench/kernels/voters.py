@@ -63,7 +63,7 @@ def fill_at_least(at_least: Ints, voters: Voters, approvers: Ints, p: int, commi
 
 
 def lay_out(counts: Ints) -> tuple[Voters, Ints | None]:
-    """The layout, and the ballot behind each bit: [profile, word, bit], or None for bit = ballot."""
+    """The layout, and each bit's ballot: [profile, word, bit], or None for bit = ballot."""
     profiles, ballots = counts.shape
     if ballots <= WORD and counts.min() == counts.max() == 1:
         return Voters(

@@ -1,7 +1,7 @@
 """An entry: a plugin with its label and the values of its parameters."""
 
 import json
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Annotated, Any, Generic, Literal, Self, TypeVar
@@ -58,12 +58,16 @@ class Entry(Generic[P]):
     def elections(self) -> list[Election]:
         return [election for part in self.family_tree() for election in part._held(Election)]
 
-    def restricted(self, keep: Callable[[Election], bool]) -> Self:
-        """The same entry over only some of its ballot files."""
+    def restricted(self, m: int | None = None, identities: frozenset[int] | None = None) -> Self:
+        """The same entry over only its ballot files with that m, or among those elections."""
+
+        def keep(election: Election) -> bool:
+            chosen = identities is None or election.identity in identities
+            return chosen and m in (None, election.profile.m)
 
         def restrict(value: Any) -> Any:
             if isinstance(value, Entry):
-                return value.restricted(keep)
+                return value.restricted(m, identities)
             if isinstance(value, tuple) and value and isinstance(value[0], Entry | Election):
                 return tuple(restrict(v) for v in value if isinstance(v, Entry) or keep(v))
             return value
@@ -133,6 +137,7 @@ class Entry(Generic[P]):
         }
         if self.swept:
             about["swept"] = _as_json(dict(self.swept))
+            about["swept_from"] = self.label.rpartition(f"({next(iter(self.swept))}=")[0]
         if isinstance(plugin, Axiom):
             about["family"] = plugin.family
         if isinstance(plugin, Rule):
@@ -162,10 +167,17 @@ class Entry(Generic[P]):
         return {"use": self.plugin.name, **given} if given else self.plugin.name
 
     @cached_property
+    def code(self) -> str:
+        """A digest of its plugin's code, as that was when first asked."""
+        return code_digest(self.plugin)
+
+    @cached_property
     def fingerprint(self) -> str:
         """Everything that shapes its answers, code included, but not its own label."""
-        code = [code_digest(part.plugin) for part in self.family_tree()]
-        return json.dumps([{**self.describe(), "label": "", "swept": ""}, code], sort_keys=True)
+        code = [part.code for part in self.family_tree()]
+        return json.dumps(
+            [{**self.describe(), "label": "", "swept": "", "swept_from": ""}, code], sort_keys=True
+        )
 
 
 def _as_json(value: Any) -> Any:

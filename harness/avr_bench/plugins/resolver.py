@@ -150,7 +150,7 @@ class Resolver:
         if len(given) < len(request.given):
             raise InputError("a parameter is given twice")
         with located("ties"):
-            ties = validated(given.pop("ties", self.ties), Ties) if settings else "first"
+            ties: Ties = validated(given.pop("ties", self.ties), Ties) if settings else "first"
         train_on = None
         if "train_on" in settings and "train_on" in given:
             with located("train_on"):

@@ -103,6 +103,7 @@ class Plan:
 
 
 def make_plan(suite: Suite) -> Plan:
+    package_digest.cache_clear()  # a notebook may have edited a package since its last run
     for entry in suite.listed():
         if reason := entry.missing_extra():
             raise InputError(f"the {entry.plugin.kind} {entry.label!r} cannot run: {reason}")
@@ -146,7 +147,7 @@ def _grid(entry: Entry[Distribution], suite: Suite) -> _Found:
     if settings.winners == "file":
         raise InputError("`winners: file` suits only ballot files: give a number, a list or `all`")
     for m in settings.alternatives:
-        source = entry.restricted(lambda election, m=m: election.profile.m == m)  # type: ignore[misc]
+        source = entry.restricted(m=m)
         kinds = source.ballot_kinds()
         if len(kinds) > 1:
             raise InputError("it mixes rankings with approval-only ballots: list the two apart")

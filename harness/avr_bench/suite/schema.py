@@ -25,13 +25,14 @@ def _listed(value: Any) -> Any:
     return list(value) if isinstance(value, list | tuple | range) else [value]
 
 
-def _sizes(least: int, most: int) -> Any:
-    size = Annotated[int, Field(ge=least, le=most)]
-    return Annotated[list[size], BeforeValidator(_listed), Field(min_length=1)]
-
-
-_Voters, _Alternatives = _sizes(1, limits.VOTERS), _sizes(2, limits.MOST_ALTERNATIVES)
-_Winners = _sizes(1, limits.MOST_ALTERNATIVES - 1)
+_SEVERAL = BeforeValidator(_listed)
+_Voters = Annotated[
+    list[Annotated[int, Field(ge=1, le=limits.VOTERS)]], _SEVERAL, Field(min_length=1)
+]
+_Alternatives = Annotated[
+    list[Annotated[int, Field(ge=2, le=limits.MOST_ALTERNATIVES)]], _SEVERAL, Field(min_length=1)
+]
+_Winners = Annotated[list[Annotated[int, Field(ge=1)]], _SEVERAL, Field(min_length=1)]
 
 
 class Settings(BaseModel):
@@ -39,9 +40,9 @@ class Settings(BaseModel):
 
     seed: Annotated[int, Field(ge=0)] = 0
     profiles: Annotated[int, Field(ge=1, le=limits.PROFILES)] = 1000
-    voters: _Voters = [50]  # type: ignore[valid-type]
-    alternatives: _Alternatives | None = None  # type: ignore[valid-type]
-    winners: Literal["all", "file"] | _Winners = "all"  # type: ignore[valid-type]
+    voters: _Voters = [50]
+    alternatives: _Alternatives | None = None
+    winners: Literal["all", "file"] | _Winners = "all"
     approval: Literal["top-k", "listed"] | Annotated[int, Field(ge=1)] = "top-k"
     ties: Ties = "first"
     diagnostics: bool = True
@@ -61,7 +62,8 @@ class Suite:
     axioms: tuple[Entry[Axiom], ...]
     rules: tuple[Entry[Rule], ...]
     resolver: Resolver
-    text: str | None  # as written, if it came unchanged from a file
+    text: str | None  # as written, if it came from a file
+    overridden: tuple[str, ...]  # keys that were set outside it
 
     def listed(self) -> tuple[Entry[Plugin], ...]:
         return (*self.distributions, *self.axioms, *self.rules)
@@ -92,7 +94,7 @@ def load_suite(source: SuiteSource, **overrides: Any) -> Suite:
         data, lines = read_yaml(text)
         if not isinstance(data, dict):
             raise InputError("a suite is a list of `key: value` lines; `avr-bench init` writes one")
-        return _resolve(path.stem, data, lines, overrides, folder, None if overrides else text)
+        return _resolve(path.stem, data, lines, overrides, folder, text)
 
 
 def _resolve(
@@ -137,7 +139,7 @@ def _resolve(
             raise InputError(f"{place(key)}: name at least one {kind}")
         resolver.declare(kind, [(place(key, i), item) for i, item in enumerate(_listed(items))])
     distributions, axioms, rules = (resolver.declared(kind) for kind in _LISTS.values())
-    return Suite(name, settings, distributions, axioms, rules, resolver, text)
+    return Suite(name, settings, distributions, axioms, rules, resolver, text, tuple(overrides))
 
 
 def checked_setting(key: str, value: Any) -> Any:

@@ -51,13 +51,13 @@ class _Reader:
         self.values += 1
         if self.values > limits.SUITE_VALUES or len(location) > _DEEPEST:
             raise InputError(f"line {line}: it is nested too deeply, or its aliases expand too far")
+        if not node.tag.startswith("tag:yaml.org,2002:") or "python" in node.tag:
+            raise InputError(f"line {line}: tags such as {node.tag} are not supported")
         if isinstance(node, yaml.SequenceNode):
             _refuse_thousands_commas(node)
             return [self.value(item, (*location, i)) for i, item in enumerate(node.value)]
         if isinstance(node, yaml.MappingNode):
             return self._mapping(node, location)
-        if not node.tag.startswith("tag:yaml.org,2002:") or "python" in node.tag:
-            raise InputError(f"line {line}: tags such as {node.tag} are not supported")
         return _scalar(node.value) if getattr(node, "style", None) is None else node.value
 
     def _mapping(self, node: yaml.MappingNode, location: Location) -> dict[str, Any]:

@@ -79,7 +79,7 @@ def committee_named(text: str, profile: Profile) -> Committee:
     tokens = next(
         csv.reader([text], delimiter=";" if ";" in text else ",", skipinitialspace=True), []
     )
-    members = []
+    members: list[int] = []
     for token in (" ".join(token.split()) for token in tokens if token.strip()):
         meant = {a for a, name in enumerate(profile.names) if name.casefold() == token.casefold()}
         meant |= {a for a, number in enumerate(profile.numbers) if str(number) == token}
@@ -91,7 +91,8 @@ def committee_named(text: str, profile: Profile) -> Committee:
         meant |= {a for a, number in enumerate(profile.numbers) if f"#{number}" == token}
         if not meant and token.isdigit() and profile.numbers:
             raise InputError(
-                f"there is no candidate {token}: the file has {', '.join(map(str, profile.numbers))}"
+                f"there is no candidate {token}: the file has "
+                f"{', '.join(map(str, profile.numbers))}"
             )
         if not meant:
             raise unknown("candidate", token, profile.names)

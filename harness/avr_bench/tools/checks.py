@@ -62,7 +62,13 @@ class Checks:
     def _leaves_inputs(self, profile: Profile, k: int) -> str | None:
         def snapshot(batch: Batch) -> list[bytes]:
             given = batch.profiles[0]
-            arrays = [given.counts, given.listed, given.approvals, batch.approvals, batch.support]
+            arrays: list[Any] = [
+                given.counts,
+                given.listed,
+                given.approvals,
+                batch.approvals,
+                batch.support,
+            ]
             if batch.ranked:
                 arrays += [
                     given.places,
@@ -106,7 +112,10 @@ class Checks:
     def _independent(self, profiles: list[Profile], k: int) -> str | None:
         for together, profile in zip(self._run(Batch.of(profiles, k)), profiles, strict=True):
             if together != (alone := self._answer(profile, k)):
-                return f"it gave {together} in a batch, but {alone} alone; ballots of count 0 pad a batch"
+                return (
+                    f"it gave {together} in a batch, but {alone} alone; ballots of count 0 pad a "
+                    "batch"
+                )
         return None
 
     def _keeps_claims(self, profile: Profile, k: int) -> str | None:
@@ -129,7 +138,8 @@ class Checks:
         """Whether voter order or labels matter. Neither breaks the contract."""
         if self.entry.randomised:
             return [
-                "it draws lots, so answers were not compared across counts, batches, voter order or labels"
+                "it draws lots, so answers were not compared across counts, batches, voter order "
+                "or labels"
             ]
         wanted = only_sizes or [(4, 1), (5, 2), (6, 2), (7, 2)]
         sizes = [(m, k) for m, k in wanted if m <= 7 and not obstacle(self.entry, m, k, True)][:2]

@@ -26,7 +26,8 @@ def write_package(folder: Path) -> list[Path]:
     module = name.replace("-", "_")
     if not re.fullmatch(r"[a-z][a-z0-9]*(-[a-z0-9]+)*", name) or len(name) > 40:
         raise InputError(
-            f"{folder.name!r} will not do as a package name: use up to 40 letters, digits and hyphens, as in my-rules"
+            f"{folder.name!r} will not do as a package name: use up to 40 letters, digits and "
+            "hyphens, as in my-rules"
         )
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise InputError(f"{folder} exists already: choose another name")

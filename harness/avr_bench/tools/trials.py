@@ -1,7 +1,6 @@
 """The profiles that plugins are verified on: edge sizes, counts, and every kind of ballot."""
 
 from collections.abc import Iterator
-from itertools import permutations
 
 import numpy as np
 from numpy.random import Generator
@@ -44,8 +43,6 @@ def _ballot(rng: Generator, m: int, ragged: bool) -> Ranking:
 
 
 def tie_free(rng: Generator, m: int) -> Profile:
-    """Every ranking, with counts so uneven that equal scores are next to impossible."""
-    orders = list(permutations(range(m)))
-    return Profile.from_rankings(
-        orders, 1 + (10**5 * rng.random(len(orders)) ** 4).astype(np.int64)
-    )
+    """Many rankings, with counts so uneven that equal scores are unlikely."""
+    orders = [rng.permutation(m).tolist() for _ in range(300)]
+    return Profile.from_rankings(orders, 1 + (500 * rng.random(len(orders)) ** 4).astype(np.int64))

@@ -102,7 +102,12 @@ def verify_entry(entry: Entry[Any], resolver: Resolver) -> Verification:
                 found.checked = [name for name in found.checked if name in found.failures]
                 return found
     if found and found.kind == "rule":
-        found.observations = checks.observations(rng, sizes if learns else None)
+        try:
+            found.observations = checks.observations(rng, sizes if learns else None)
+        except PluginError as error:
+            found.failures[found.checked[0]] = (
+                f"{error.detail}\nThis was on a profile of 300 ballots with large counts."
+            )
     return found
 
 
@@ -184,15 +189,12 @@ def _verify_distribution(entry: Entry[Any], found: Verification) -> None:
         "the same profiles for the same seed",
     ]
 
-    def of_size(m: int) -> Entry[Any]:
-        return entry.restricted(lambda election: election.profile.m == m)
-
-    for m, k in _sizes(lambda m, k: of_size(m).refusal(m, k)):
+    for m, k in _sizes(lambda m, k: entry.restricted(m=m).refusal(m, k)):
         for n in trials.VOTERS:
             where = f"Smallest failing input: m = {m}, k = {k}, n = {n}"
             try:
                 digests = {
-                    sample(of_size(m), np.random.default_rng(0), 5, n, m, k).digest()
+                    sample(entry.restricted(m=m), np.random.default_rng(0), 5, n, m, k).digest()
                     for _ in range(3)
                 }
             except PluginError as error:

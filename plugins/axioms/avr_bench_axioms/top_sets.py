@@ -36,7 +36,7 @@ class Demands(NamedTuple):
             for top_set, seats in zip(self.top_set, self.seats, strict=True)
             if size_of(top_set & committees[0, 0]) < seats
         )
-        return (profile.places[:, top_set] < len(top_set)).all(axis=1), top_set, seats
+        return profile.places[:, top_set].max(axis=1) < len(top_set), top_set, seats
 
 
 def demands(batch: ab.Batch, sizes: Sequence[int], quorums: Ints) -> Demands:
