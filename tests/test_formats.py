@@ -204,6 +204,9 @@ SOI, BLT, SCOTTISH = SAMPLES["a.soi"], SAMPLES["a.blt"], SAMPLES["scottish.csv"]
         ("a.csv", "Rank 1,Rank 2\nZoë,Bo\nZoe,Bo\n", "the same as"),
         ("a.csv", 'Rank 1,Rank 2\nAnn,Bo\n"Ann,Bo\nBo,Ann\n', "line 3: a quote is never closed"),
         ("a.csv", "Rank 1,Rank 2,Rank 3\nAnn,Bo,Cy\nAnn,B", "line 3: this row alone is short"),
+        ("a.csv", "Rank 1,Rank 2\nAnn,Bo\nBo.,Ann\n", "line 3: is 'Bo.' the same as 'Bo'"),
+        ("a.csv", "ID,Ann,Bo\n1,x,\n2,,x\nExported today,,\n", "line 4: this looks like a footer"),
+        ("a.csv", "ID,Ann,Bo\n1,x,\n2,,x\nTotal,1,1\n", "line 4: this looks like a row of totals"),
         ("a.xlsx", "PK", "no format reads this file"),
     ],
 )

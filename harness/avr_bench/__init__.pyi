@@ -12,8 +12,9 @@ from .engine.training import Training as Training
 from .errors import InputError as InputError
 from .errors import PluginError as PluginError
 from .errors import install_advice as install_advice
+from .errors import located as located
 from .errors import unknown as unknown
-from .limits import MOST_ALTERNATIVES as MOST_ALTERNATIVES
+from .limits import check_profile_size as check_profile_size
 from .limits import committee_limit as committee_limit
 from .limits import size_limit as size_limit
 from .model.ballots import Ballots as Ballots

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from avr_bench import activity, limits, text_files
-from avr_bench.errors import InputError, PluginError, located, unknown
+from avr_bench.errors import InputError, PluginError, TooManyAlternativesError, located, unknown
 from avr_bench.model.profile import Profile
 from avr_bench.plugins.entries import Election
 from avr_bench.plugins.kinds import Format
@@ -23,6 +23,8 @@ class BallotShelf:
 
     def __init__(self, registry: Registry, folder: Path) -> None:
         self.registry, self.folder = registry, folder
+        self.filtered = False  # whether the suite keeps only some numbers of alternatives
+        self.notes: list[str] = []
         self._read: dict[tuple[Path, str], Election] = {}
 
     def matching(self, patterns: Any) -> tuple[Election, ...]:
@@ -33,9 +35,23 @@ class BallotShelf:
             pattern = options.pop("path", None)
             if not isinstance(pattern, str | os.PathLike):
                 raise InputError(f"expected a path or a pattern, not {item!r}")
+            too_large = []
             for name in self._names(os.fspath(pattern)):
-                found.setdefault((self.folder / name).resolve(), self._election(name, options))
+                try:
+                    found.setdefault((self.folder / name).resolve(), self._election(name, options))
+                except TooManyAlternativesError:
+                    if not self.filtered:
+                        raise
+                    too_large.append(name)
+            self._left_out(pattern, too_large, f"more than {limits.ALTERNATIVES} alternatives")
         return tuple(found.values())
+
+    def _left_out(self, pattern: object, names: list[str], why: str) -> None:
+        if names:
+            shown = ", ".join(Path(name).name for name in sorted(names)[:3]) + ", …" * (
+                len(names) > 3
+            )
+            self.notes.append(f"{pattern}: left out {len(names)} with {why} ({shown})")
 
     def _names(self, pattern: str) -> list[str]:
         pattern = str(Path(pattern).expanduser())
@@ -43,8 +59,10 @@ class BallotShelf:
             return [pattern]
         if (self.folder / pattern).is_dir():
             suffixes = {suffix for form in _formats(self.registry) for suffix in form.suffixes}
-            inside = (Path(pattern, path.name) for path in (self.folder / pattern).iterdir())
-            names = [str(p) for p in inside if p.suffix.lower() in suffixes and p.name[0] != "."]
+            inside = [Path(pattern, p.name) for p in (self.folder / pattern).glob("[!.]*")]
+            # In a folder, a .txt file is more often a note than ballots.
+            names = [str(path) for path in inside if path.suffix.lower() in suffixes - {".txt"}]
+            self._left_out(pattern, list({*map(str, inside)} - {*names}), "no ballot file's suffix")
         else:
             stem, dot, suffix = pattern.rpartition(".")
             any_case = "".join(f"[{c.lower()}{c.upper()}]" if c.isalpha() else c for c in suffix)

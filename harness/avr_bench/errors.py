@@ -18,6 +18,10 @@ class InputError(ValueError):
     """Something the user gave us cannot be used; the message says what to change."""
 
 
+class TooManyAlternativesError(InputError):
+    """A suite that filters its files by size leaves such a file out, instead of stopping."""
+
+
 class PluginError(Exception):
     """A plugin raised, gave an invalid answer, hung or crashed."""
 
@@ -39,7 +43,7 @@ def located(place: object) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise InputError(f"{place}: {error}") from None
+        raise type(error)(f"{place}: {error}") from None
 
 
 def unknown(what: str, name: object, known: Iterable[str]) -> InputError:

@@ -3,10 +3,11 @@
 from collections.abc import Callable
 from math import comb
 
-from avr_bench.errors import InputError
+from avr_bench.errors import InputError, TooManyAlternativesError
 
-MOST_ALTERNATIVES = 64
+ALTERNATIVES = 64
 VOTERS = 10**9
+BALLOTS = 2_000_000
 BALLOT_ENTRIES = 20_000_000  # ballots × alternatives in one profile
 COMMITTEES = 1_000_000
 PROFILES = 10**9
@@ -17,14 +18,12 @@ SUITE_VALUES = 200_000
 BALLOT_FILE_BYTES = 64 * 2**20
 
 
-def check_profile_size(m: int, ballots: int) -> None:
-    if not 1 <= m <= MOST_ALTERNATIVES:
-        raise InputError(f"{m} alternatives is outside the limit of 1 to {MOST_ALTERNATIVES}")
-    if ballots * m > BALLOT_ENTRIES:
-        raise InputError(
-            f"{ballots:,} ballots over {m} alternatives is past the limit of "
-            f"{BALLOT_ENTRIES // m:,} ballots"
-        )
+def check_profile_size(m: int, ballots: int = 0) -> None:
+    if not 1 <= m <= ALTERNATIVES:
+        error = TooManyAlternativesError if m > 0 else InputError
+        raise error(f"{m:,} alternatives is outside the limit of 1 to {ALTERNATIVES}")
+    if ballots > (most := min(BALLOTS, BALLOT_ENTRIES // m)):
+        raise InputError(f"{ballots:,} ballots over {m} alternatives is past the limit of {most:,}")
 
 
 def check_seats(m: int, k: int) -> None:

@@ -13,12 +13,15 @@ from avr_bench.plugins.entries import Entry
 from avr_bench.plugins.kinds import Axiom
 from avr_bench.results.tally import NOWHERE, UNIT
 
-MOST_COMMITTEES = 2000
+_MOST_COMMITTEES = 2000
+_MOST_FOR_PLAIN_PYTHON = 100
 _MOST_AXIOMS = 63
 
 
-def affordable(m: int, k: int, axioms: int) -> bool:
-    return comb(m, k) <= MOST_COMMITTEES and axioms <= _MOST_AXIOMS
+def affordable(m: int, k: int, axioms: Sequence[Entry[Axiom]]) -> bool:
+    plain = any(axiom.plugin.form == "profile" for axiom in axioms)
+    most = _MOST_FOR_PLAIN_PYTHON if plain else _MOST_COMMITTEES
+    return comb(m, k) <= most and len(axioms) <= _MOST_AXIOMS
 
 
 def axiom_counts(batch: Batch, axioms: Sequence[Entry[Axiom]], start: int) -> dict[str, Ints]:

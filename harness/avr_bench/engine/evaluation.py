@@ -119,7 +119,7 @@ def _evaluate_batch(
         seconds[rule.label] += spent
         elected.append(outcome)
     counts: dict[str, Ints] = {}
-    if job.diagnostics and diagnostics.affordable(batch.m, batch.k, len(job.axioms)):
+    if job.diagnostics and diagnostics.affordable(batch.m, batch.k, job.axioms):
         counts |= diagnostics.axiom_counts(batch, job.axioms, start)
         counts |= diagnostics.tie_counts(batch, job.axioms, elected)
     committees = np.stack([outcome.committees for outcome in elected])

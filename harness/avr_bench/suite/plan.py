@@ -107,7 +107,7 @@ def make_plan(suite: Suite) -> Plan:
     for entry in suite.listed():
         if reason := entry.missing_extra():
             raise InputError(f"the {entry.plugin.kind} {entry.label!r} cannot run: {reason}")
-    notes: list[str] = []
+    notes = list(dict.fromkeys(suite.resolver.shelf.notes))
     cells = cells_of(suite, notes)
     for m, k, ranked in dict.fromkeys((p.cell.m, p.cell.k, p.cell.ranked) for p in cells):
         _check_served(suite, m, k, ranked)

@@ -30,7 +30,7 @@ _Voters = Annotated[
     list[Annotated[int, Field(ge=1, le=limits.VOTERS)]], _SEVERAL, Field(min_length=1)
 ]
 _Alternatives = Annotated[
-    list[Annotated[int, Field(ge=2, le=limits.MOST_ALTERNATIVES)]], _SEVERAL, Field(min_length=1)
+    list[Annotated[int, Field(ge=2, le=limits.ALTERNATIVES)]], _SEVERAL, Field(min_length=1)
 ]
 _Winners = Annotated[list[Annotated[int, Field(ge=1)]], _SEVERAL, Field(min_length=1)]
 
@@ -132,6 +132,7 @@ def _resolve(
     settings = Settings(**checked)
     with located(place("plugins")):
         resolver = Resolver(registry_with(plugins), folder, settings.ties)
+    resolver.shelf.filtered = settings.alternatives is not None
     if "distributions" not in values:
         raise InputError("it needs `distributions`, such as `distributions: [classic]`")
     for key, kind in _LISTS.items():

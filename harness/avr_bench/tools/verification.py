@@ -113,9 +113,7 @@ def verify_entry(entry: Entry[Any], resolver: Resolver) -> Verification:
 
 def _sizes(refusal: Callable[[int, int], str | None]) -> list[tuple[int, int]]:
     everything = [
-        (m, k)
-        for m in range(2, limits.MOST_ALTERNATIVES + 1)
-        for k in dict.fromkeys((1, m // 2, m - 1))
+        (m, k) for m in range(2, limits.ALTERNATIVES + 1) for k in dict.fromkeys((1, m // 2, m - 1))
     ]
     sizes = [size for size in trials.SIZES if not refusal(*size)]
     if sizes := sizes or [size for size in everything if not refusal(*size)][:3]:

@@ -82,9 +82,8 @@ class BallotBox:
     """Collects ballots that name alternatives by the file's own numbers."""
 
     def __init__(self, numbers: Sequence[int], line: int) -> None:
-        if not 1 <= len(numbers) <= ab.MOST_ALTERNATIVES:
-            limit = f"the limit of 1 to {ab.MOST_ALTERNATIVES}"
-            raise problem(line, f"{len(numbers):,} alternatives is outside {limit}")
+        with ab.located(f"line {line}"):
+            ab.check_profile_size(len(numbers))
         self.numbers = tuple(numbers)
         self._by_text = {str(number): a for a, number in enumerate(numbers)}
         self.rankings: list[Ranking] = []

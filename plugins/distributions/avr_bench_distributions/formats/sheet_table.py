@@ -1,11 +1,15 @@
 """Find the table in a spreadsheet export: its header, and its columns."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Literal
 
 from avr_bench_distributions.formats import sheet_words
 from avr_bench_distributions.formats.parsing import Row, problem, rows_of, shown, tidy
+
+Layout = Literal["names", "ranks", "approvals"]
 
 _MOST_COLUMNS = 1000
 _TOTALS = ("total", "totals", "sum", "grand total")
@@ -39,6 +43,11 @@ class Table:
     lines: list[int]
     columns: list[Column]
 
+    def rows(self, columns: list[Column]) -> Iterator[Row]:
+        """Each ballot's line, with its cells in those columns."""
+        rows = zip(self.lines, *(column.cells for column in columns), strict=True)
+        return ((line, cells) for line, *cells in rows)
+
 
 def find_table(text: str) -> Table:
     rows = list(rows_of(text))
@@ -60,6 +69,8 @@ def find_table(text: str) -> Table:
             raise problem(line, f"{shown(extra)} lies beyond the header's {width} columns")
         if cells[0].casefold().rstrip(":") in _TOTALS:
             raise problem(line, "this looks like a row of totals, not a ballot: delete it")
+    if sheet_words.is_bookkeeping(tidy(headings[0]).casefold()) and _is_footer(body):
+        raise problem(body[-1][0], "this looks like a footer, not a blank ballot: delete it")
     cut_short = len(body[-1][1]) < width and not text.endswith("\n")
     if cut_short and len(body) > 1 and all(len(cells) >= width for _, cells in body[:-1]):
         raise problem(body[-1][0], "this row alone is short: is the file cut off?")
@@ -83,6 +94,22 @@ def _is_header(row: Row, widest: int) -> bool:
     """Titles and notes above a table fill one cell, or two as in `Exported:,today`."""
     unnamed_index = len(row[1]) == 3 and not row[1][0] and _filled(row) == 2
     return _filled(row) >= min(widest, 3) or unnamed_index
+
+
+def _is_footer(body: list[Row]) -> bool:
+    """A last row of one cell, unlike the ids or timestamps above it."""
+
+    def shape(cell: str) -> tuple[bool, ...]:
+        return tuple(bool(re.search(mark, cell)) for mark in (r"\d", "@", r"[^\W\d]{4}"))
+
+    *above, last = (shape(cells[0]) for _, cells in body)
+    return (
+        _filled(body[-1]) == 1
+        and bool(body[-1][1][0])
+        and len(set(above)) == 1
+        and last not in above
+        and any(above[0][:2])
+    )
 
 
 def _is_numeric(cells: list[str]) -> bool:

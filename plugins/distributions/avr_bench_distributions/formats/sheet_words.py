@@ -18,6 +18,7 @@ _COUNT = re.compile(
 )
 _BOOKKEEPING = re.compile(
     r"|#|row|index|unnamed: \d+|time ?stamp|date( ?time)?|comments?|notes?|"
+    r"remarks?|feedback|"
     r"((start|end|completion|submission|last modified|created|submitted|recorded) ?)?"
     r"(time|date|at|on)|"
     r"submitted|e-?mail( address)?|ip( address)?|(user|full|your) ?name|name|"
@@ -25,6 +26,10 @@ _BOOKKEEPING = re.compile(
     r"(voter|ballot|respondent|response|member|student)( ?(number|no\W*|#|name))?"
 )
 
+SKIPPED = "skipped a rank, which was closed up"
+REPEATED = "repeated a name, which kept its best rank"
+
+COUNT_OR_ID = frozenset({"number", "num", "nr", "no.", "total"})
 BLANK = frozenset({"", "-", "–", "—", "n/a", "#n/a", "skipped", "undervote"})
 APPROVED = frozenset({"x", "yes", "y", "true", "approve", "approved", "checked", "✓", "✔", "☑"})
 NOT_APPROVED = frozenset({"no", "n", "false", "disapprove", "not approved", "unchecked", "☐"})
