@@ -108,7 +108,7 @@ def preflib() -> Iterator[Check]:
 
 
 def defaults(profiles: int) -> Iterator[Check]:
-    """Each cell's rate against an independent simulation's, in standard errors of the difference."""
+    """Each cell's rate against an independent simulation's, in standard errors."""
     ours = {
         (row["distribution"], str(row["k"]), row["rule"], row["axiom"]): row["rate"]
         for row in ab.run("classic", profiles=profiles, alternatives=7, diagnostics=False).avr

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import pytest
+
 from paper import SHARED
 from workloads import PEER_RULES, WITHOUT_MONROE, first_profiles, peer_job, plan_of, whole_job
 

@@ -12,10 +12,10 @@ from typing import Any
 import psutil
 import pytest
 import yaml
-from paper import SHARED
-from workloads import POLYNOMIAL
 
 from avr_bench.suite.bundled import bundled_suites
+from paper import SHARED
+from workloads import POLYNOMIAL
 
 Figure = Callable[[str], None]
 
@@ -44,7 +44,8 @@ def test_start(figure: Figure, tmp_path: Path) -> None:
     quick = ("run", "quick", "--out", tmp_path / "out")
     cold, warm = (_command(*quick, NUMBA_CACHE_DIR=str(tmp_path / "kernels"))[0] for _ in range(2))
     figure(
-        f"quick: {cold:.1f} s the first time, then {warm:.1f} s, so compiling takes {cold - warm:.0f} s"
+        f"quick: {cold:.1f} s the first time, then {warm:.1f} s, so compiling takes "
+        f"{cold - warm:.0f} s"
     )
     figure(f"--help: {min(_command('--help')[0] for _ in range(5)):.2f} s")
 
@@ -57,7 +58,8 @@ def test_classic(figure: Figure, tmp_path: Path) -> None:
     tenth, one = _run(tmp_path, classic | {"profiles": 2500}), _run(tmp_path, classic, jobs=1)[0]
     figure(f"classic: {two:.1f} s on two cores, {one:.1f} s on one: {one / two:.2f}×")
     figure(
-        f"classic: {memory:.0f} MB; with a tenth of the profiles {tenth[1]:.0f} MB and {tenth[0]:.1f} s"
+        f"classic: {memory:.0f} MB; with a tenth of the profiles {tenth[1]:.0f} MB and "
+        f"{tenth[0]:.1f} s"
     )
     figure(f"classic without diagnostics: {plain:.1f} s, so they add {two / plain - 1:.0%}")
 

@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import Any
 
 import pytest
-from paper import SHARED
-from workloads import POLYNOMIAL, plan_of, whole_job
 
 import avr_bench as ab
 from avr_bench.suite.plan import Plan
+from paper import SHARED
+from workloads import POLYNOMIAL, plan_of, whole_job
 
 Figure = Callable[[str], None]
 

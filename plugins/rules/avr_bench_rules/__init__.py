@@ -14,6 +14,7 @@ from avr_bench_rules import (
     stv,
     thiele,
 )
+from avr_bench_rules.learned import annealed, equivariant, network
 
 
 @ab.hookimpl
@@ -45,5 +46,11 @@ def avr_bench_rules() -> list[ab.Rule]:
         representatives.cc_borda,
         representatives.monroe_borda,
         positional.positional,
+        annealed.annealed,
+        network.nn,
+        network.nn_all,
+        network.nn_root,
+        equivariant.equivariant,
+        equivariant.pretrained,
         adapter.abcvoting,
     ]

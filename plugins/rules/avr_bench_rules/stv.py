@@ -34,12 +34,12 @@ _TOLERANCE = 1e-12
 )
 def stv(batch: ab.Batch, *, quota: Literal["exact", "droop"] = "exact") -> Ints:
     """Elects above the quota n/(k+1), passing on the surplus; else eliminates the lowest."""
-    n, k = batch.n, batch.k
-    slack = _TOLERANCE * n
+    k, slack = batch.k, np.multiply(batch.n, _TOLERANCE)
     if quota == "droop":
-        whole = n // (k + 1) + 1.0
+        whole = (batch.n // (k + 1) + 1).astype(float)
         return _count(batch.orders, k, whole, whole - slack, slack)
-    return _count(batch.orders, k, n / (k + 1), n / (k + 1) + slack, slack)
+    exact = np.divide(batch.n, k + 1)
+    return _count(batch.orders, k, exact, exact + slack, slack)
 
 
 @kernel

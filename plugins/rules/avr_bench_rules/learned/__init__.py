@@ -1,0 +1,1 @@
+"""Rules that are fitted to violate few axioms. docs/learned.md describes them."""

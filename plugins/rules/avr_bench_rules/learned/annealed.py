@@ -1,0 +1,122 @@
+"""A positional score vector, found by simulated annealing."""
+
+import random
+import signal
+import threading
+from collections.abc import Callable
+from math import comb
+from typing import Any
+
+import numpy as np
+
+import avr_bench as ab
+from avr_bench.kernels import Array, Ints, kernel
+from avr_bench_rules.bounds import SUITE_AXIOMS, table_limit
+from avr_bench_rules.exact import weighted_sum
+from avr_bench_rules.learned.common import Count, Positive, memory_limit
+
+_SCALE = 10_000  # scores have four decimals throughout, so the printed vector is the model
+_GLOBAL_RANDOM = threading.Lock()  # optimal-voting draws from Python's global generator
+
+
+def _fit(
+    training: ab.Training,
+    *,
+    axioms: ab.Axioms = SUITE_AXIOMS,
+    steps: Count = 1000,
+    profiles: Count = 2000,
+    start_temperature: Positive = 3e-4,
+    end_temperature: Positive = 3e-6,
+) -> ab.Model:
+    parts = [
+        (b.positions, ab.count_violations(b, axioms), b.committees)
+        for b in training.batches(profiles)
+    ]
+    positions = np.concatenate([part[0] for part in parts])
+    order = parts[0][2].argsort()
+    violations, committees = (
+        np.concatenate([part[1][:, order] for part in parts]),
+        parts[0][2][order],
+    )
+    rows, taken = np.arange(profiles), 0
+
+    def rate(state: Any) -> float:
+        nonlocal taken
+        training.progress(min(1, (taken := taken + 1) / steps))
+        elected = _top(positions, _rounded(state), training.k)
+        return float(violations[rows, committees.searchsorted(elected)].mean() / len(axioms))
+
+    seed = int(training.rng.integers(2**63))
+    return {
+        "scores": _rounded(
+            _anneal(rate, training.m, steps, seed, start_temperature, end_temperature)
+        )
+    }
+
+
+def _rounded(state: Any) -> Ints:
+    return np.array([round(score * _SCALE) for score in state], np.int64)
+
+
+@kernel
+def _top(positions: Ints, weights: Ints, k: int) -> Ints:
+    profiles, m, _ = positions.shape
+    committees, scores = np.zeros(profiles, np.int64), np.empty(m, np.int64)
+    for p in range(profiles):
+        for a in range(m):
+            total = 0
+            for place in range(m):
+                total += positions[p, a, place] * weights[place]
+            scores[a] = total * m - a  # the lower number wins a tie
+        for a in range(m):
+            ahead = 0
+            for b in range(m):
+                ahead += scores[b] > scores[a]
+            committees[p] |= (ahead < k) << a
+    return committees
+
+
+def _anneal(
+    loss: Callable[[Any], float], m: int, steps: int, seed: int, hot: float, cold: float
+) -> Any:
+    from optimal_voting.OptimizableRule import PositionalScoringRule
+
+    class Annealer(PositionalScoringRule):  # type: ignore[misc]
+        def energy(self) -> float:
+            return loss(self.state)
+
+    # Its constructor wants a profile, which it then never uses, and takes over Ctrl-C.
+    handler = signal.getsignal(signal.SIGINT)
+    annealer = Annealer(eval_func=None, m=m, pref_profile_lists=[[list(range(m))]])
+    if threading.current_thread() is threading.main_thread():
+        signal.signal(signal.SIGINT, handler)
+    annealer.Tmax, annealer.Tmin = hot, cold  # its own accept every move, on a loss this small
+    with _GLOBAL_RANDOM:
+        before = random.getstate()
+        random.seed(seed)
+        try:
+            return annealer.optimize(n_steps=steps)["state"]
+        finally:
+            random.setstate(before)
+
+
+def _check(m: int, k: int, *, profiles: int) -> str | None:
+    return table_limit(m, k) or memory_limit(
+        profiles * (comb(m, k) + 4 * m * m), "lower `profiles`"
+    )
+
+
+def _summary(model: ab.Model) -> str:
+    return f"scores: [{', '.join(f'{score / _SCALE:g}' for score in model['scores'])}]"
+
+
+@ab.rule(
+    "annealed",
+    form="scores",
+    learner=ab.Learner(_fit, fallback="mixed", summary=_summary),
+    check=_check,
+    extra=ab.Extra("optimal_voting", ab.install_advice("anneal")),
+)
+def annealed(batch: ab.Batch, model: ab.Model) -> Array:
+    """A positional rule whose scores are annealed, from Borda's, to violate few axioms."""
+    return weighted_sum(model["scores"].tolist(), batch.positions.transpose(2, 0, 1), batch.n.max())
