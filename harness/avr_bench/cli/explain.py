@@ -116,7 +116,9 @@ def _described(example: Counterexample, hunt: Hunt) -> tuple[Table, str]:
             f"{conclusion}"
         )
     if example.witness:
-        conclusion += f"\nBut {example.witness}."
+        conclusion += f"\nThe violation: {example.witness}."
+    if example.hangs_on_tie:
+        conclusion += "\nIt depends on a tie: the opposite tie-break avoids it."
     return Table(
         f"{profile.title}: {sizes}", ["voters", "ballot"], rows, text_columns=2
     ), conclusion

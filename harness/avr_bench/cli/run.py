@@ -1,6 +1,7 @@
 """avr-bench run"""
 
 import shlex
+import time
 from argparse import Namespace
 from collections import defaultdict
 from dataclasses import asdict
@@ -18,6 +19,7 @@ from avr_bench.suite.schema import load_suite
 
 
 def main(arguments: Namespace) -> ExitCode:
+    started = time.perf_counter()
     given = {
         key: value for key in ("profiles", "seed") if (value := getattr(arguments, key)) is not None
     }
@@ -31,7 +33,7 @@ def main(arguments: Namespace) -> ExitCode:
         results = run_plan(plan, out, arguments.jobs, arguments.scheduler, display)
     print_as(arguments.format, leaderboard.blocks_of(results), lambda: leaderboard.as_json(results))
     display.problems(results)
-    took = duration(results.manifest["timings"]["seconds"])
+    took = duration(time.perf_counter() - started)
     terminal.say(
         "\n"
         f"Done in {took}. {'Partial results' if results.partial else 'Results'} are in "

@@ -4,7 +4,6 @@ import hashlib
 import json
 import os
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from pathlib import Path
 
 import safetensors.numpy
@@ -29,30 +28,20 @@ class ModelStore:
     def load(self, fit: Fit) -> Model | None:
         for path in (folder / f"{fit.key}.safetensors" for folder in self.folders):
             try:
-                if not path.is_file():
-                    continue
-                with safe_open(path, "numpy") as file:
-                    about = file.metadata()
-                model = safetensors.numpy.load_file(path)
-                if about and (about.get("format_version"), about.get("sha256")) == (
-                    FORMAT_VERSION,
-                    _checksum(fit, model),
-                ):
-                    return model
-            except (OSError, SafetensorError, TypeError, ValueError):
-                pass
-            self.say(
-                f"The cached model of {fit.rule.label} for {fit.cell} is damaged: training it "
-                "again."
-            )
-            with suppress(OSError):
-                path.unlink()
+                return read_model(path)
+            except (ValueError, TypeError, SafetensorError):
+                self.say(
+                    f"The cached model of {fit.rule.label} for {fit.cell} is damaged: training it "
+                    "again."
+                )
+            except OSError:  # not there, or out of reach
+                continue
         return None
 
     def save(self, fit: Fit, model: Model) -> None:
         about = {
             "format_version": FORMAT_VERSION,
-            "sha256": _checksum(fit, model),
+            "sha256": _checksum(fit.key, model),
             "rule": fit.rule.plugin.name,
             "trained_on": str(fit.cell),
         }
@@ -83,8 +72,20 @@ class ModelStore:
         return Fitted(models[0], tuple(e.identity for e in fits[0].source.elections()), models[1])
 
 
-def _checksum(fit: Fit, model: Model) -> str:
-    digest = hashlib.sha256(fit.key.encode())
+def read_model(path: Path) -> Model:
+    with safe_open(path, "numpy") as file:
+        about = file.metadata() or {}
+    model = safetensors.numpy.load_file(path)
+    if (about.get("format_version"), about.get("sha256")) != (
+        FORMAT_VERSION,
+        _checksum(path.stem, model),
+    ):
+        raise ValueError(f"{path} is not what was saved")
+    return model
+
+
+def _checksum(key: str, model: Model) -> str:
+    digest = hashlib.sha256(key.encode())
     for name, array in sorted(model.items()):
         digest.update(json.dumps([name, array.dtype.str, array.shape]).encode() + array.tobytes())
     return digest.hexdigest()

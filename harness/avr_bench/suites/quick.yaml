@@ -2,7 +2,7 @@
 # `avr-bench list` shows every name that can go here, with its parameters.
 
 seed: 1
-profiles: 2000             # per cell: a distribution with one m, k and n
+profiles: 1500             # per cell: a distribution with one m, k and n
 voters: 50                 # a number or a list
 alternatives: 7            # likewise
 winners: all               # all (1 to m-1), a number, a list, or `file`

@@ -33,6 +33,7 @@ class Counterexample:
     committee: Committee
     witness: Witness | None
     seed: int | None  # that makes a randomised rule elect this committee
+    hangs_on_tie: bool
 
 
 class Hunt:
@@ -121,7 +122,11 @@ class Hunt:
         )
         committee = self.desk.elect(self.rule, profile, k, seed)
         witness = self.desk.witness(self.axiom, profile, committee)
-        return Counterexample(profile, committee, witness, seed if self.rule.randomised else None)
+        if self.rule.randomised:
+            return Counterexample(profile, committee, witness, seed, hangs_on_tie=False)
+        opposite = replace(self.rule, ties="first" if self.rule.ties == "last" else "last")
+        avoided = not self.desk.violates(self.axiom, profile, self.desk.elect(opposite, profile, k))
+        return Counterexample(profile, committee, witness, None, avoided)
 
     def _shows(self, profile: Profile, k: int, seed: int) -> bool:
         if self.obstacle(profile.m, k, profile.ranked):
@@ -129,5 +134,7 @@ class Hunt:
         return self.desk.violates(self.axiom, profile, self.desk.elect(self.rule, profile, k, seed))
 
 
-def _size(example: Counterexample) -> int:
-    return example.profile.m * (len(example.profile.counts) + 1) + example.profile.n
+def _size(example: Counterexample) -> tuple[bool, int]:
+    """One that needs no tie convinces more, so it goes before a smaller one that does."""
+    profile = example.profile
+    return example.hangs_on_tie, profile.m * (len(profile.counts) + 1) + profile.n
