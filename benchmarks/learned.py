@@ -3,10 +3,10 @@
 from typing import Any
 
 import yaml
-from paper import SHARED
 
 import avr_bench as ab
 from avr_bench.suite.bundled import bundled_suites
+from paper import SHARED
 
 # The vectors of the paper's Table 10 (all axioms), for k = 1 to 6.
 PAPER_VECTORS = [

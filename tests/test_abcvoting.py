@@ -5,9 +5,9 @@ import random
 import pytest
 from abcvoting import abcrules, properties
 from abcvoting.preferences import Profile
-from helpers import elected, verdicts
 
 import avr_bench as ab
+from helpers import elected, verdicts
 
 IDS = {
     "bloc": ("av", "standard"),

@@ -1,7 +1,13 @@
 import random
+from itertools import pairwise
 
 import numpy as np
 import pytest
+
+import avr_bench as ab
+from avr_bench.engine.evaluation import covered_by
+from avr_bench.engine.judging import positions_in_order
+from avr_bench.plugins.registry import installed
 from helpers import (
     elected,
     entry,
@@ -14,11 +20,6 @@ from helpers import (
 )
 from oracles import axioms
 from oracles.election import Election
-
-import avr_bench as ab
-from avr_bench.engine.evaluation import covered_by
-from avr_bench.engine.judging import positions_in_order
-from avr_bench.plugins.registry import installed
 
 VARIANTS = [(name, {}) for name in group("axiom", "excellence") + group("axiom", "proportionality")]
 VARIANTS += [(name, {"quota": "droop"}) for name in group("axiom", "proportionality")]
@@ -94,9 +95,7 @@ def many_batches():
 def test_each_axiom_implies_the_next(chain):
     for batch in many_batches():
         tables = [verdicts(name, batch) for name in chain]
-        assert all(
-            (stronger >= weaker).all() for stronger, weaker in zip(tables, tables[1:], strict=False)
-        )
+        assert all((stronger >= weaker).all() for stronger, weaker in pairwise(tables))
 
 
 @pytest.mark.parametrize(

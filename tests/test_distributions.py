@@ -6,7 +6,6 @@ from math import prod
 
 import numpy as np
 import pytest
-from helpers import entry, group, sampled
 from prefsampling import ordinal
 from prefsampling.ordinal.mallows import phi_from_norm_phi
 from scipy import integrate, stats
@@ -15,6 +14,7 @@ import avr_bench as ab
 from avr_bench.engine.sampling import sample_relabelled
 from avr_bench_distributions.euclidean import points
 from avr_bench_distributions.mallows import dispersions
+from helpers import entry, group, sampled
 
 LEVEL = 1e-4
 

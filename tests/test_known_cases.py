@@ -4,9 +4,9 @@ import json
 from itertools import combinations
 
 import pytest
-from helpers import ROOT, elected, profile_of, verdicts
 
 import avr_bench as ab
+from helpers import ROOT, elected, profile_of, verdicts
 
 CASES = [
     json.loads(line) for line in (ROOT / "tests/data/elections.jsonl").read_text().splitlines()

@@ -1,9 +1,9 @@
 """Small inputs of kinds that other voting software has got wrong."""
 
 import pytest
-from helpers import elected, profile_of, sampled
 
 import avr_bench as ab
+from helpers import elected, profile_of, sampled
 
 DISTRICTS = [(3, [2, 3, 1, 0]), (1, [3, 2, 1, 0])]
 LOPSIDED = [(9, [0, 1, 2, 3, 4]), (1, [4, 3, 2, 1, 0])]
@@ -47,7 +47,10 @@ def test_blank_ballots_count_in_n():
 
 def preflib(folder, kind, m, n, body):
     names = "".join(f"# ALTERNATIVE NAME {a + 1}: c{a}\n" for a in range(m))
-    header = f"# DATA TYPE: {kind}\n# NUMBER ALTERNATIVES: {m}\n# NUMBER VOTERS: {n}\n# NUMBER UNIQUE ORDERS: 2\n"
+    header = (
+        f"# DATA TYPE: {kind}\n# NUMBER ALTERNATIVES: {m}\n# NUMBER VOTERS: {n}\n"
+        "# NUMBER UNIQUE ORDERS: 2\n"
+    )
     (path := folder / f"ballots.{kind}").write_text(header + names + body)
     return ab.read_profile(path)
 

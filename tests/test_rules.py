@@ -4,12 +4,12 @@ from itertools import combinations
 
 import numpy as np
 import pytest
-from helpers import elected, profile_of, random_ballots, random_batches
-from oracles import rules
-from oracles.election import Election
 from scipy.stats import chisquare
 
 import avr_bench as ab
+from helpers import elected, profile_of, random_ballots, random_batches
+from oracles import rules
+from oracles.election import Election
 
 DETERMINISTIC = [
     (name, {}) for name in (*rules.SCORES, *rules.STEPWISE) if name not in ("thiele", "positional")

@@ -1,13 +1,13 @@
 """Each witness is checked against the ballots, by code that shares nothing with the axioms."""
 
 import pytest
+
+import avr_bench as ab
 from helpers import profile_of, random_batches
 from oracles import axioms
 from oracles.election import Election
 from oracles.witnesses import confirms
 from test_axioms import VARIANTS
-
-import avr_bench as ab
 
 
 @pytest.mark.parametrize(("name", "parameters"), VARIANTS)

@@ -1,1 +1,1 @@
-"""Slow, obvious versions of the rules and axioms, in exact fractions. They import no product code."""
+"""Slow, obvious versions of the rules and axioms, in exact fractions. They use no product code."""

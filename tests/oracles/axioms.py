@@ -76,7 +76,7 @@ def local_stability(e, w, quota="hare"):
 
 
 def _some_group(e, sets_and_seats, member, quota):
-    """Whether, for some (set, seats), the voters for whom member(approved, set, seats) holds deserve them."""
+    """Whether, for some (set, seats), the voters who count as members deserve those seats."""
     return any(
         e.deserves(
             sum(n for n, s in zip(e.counts, e.approvals, strict=True) if member(s, t, seats)),

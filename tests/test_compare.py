@@ -1,0 +1,109 @@
+import json
+from dataclasses import replace
+from xml.etree import ElementTree
+
+import pytest
+import yaml
+
+import avr_bench as ab
+from avr_bench_axioms.stability import jr
+from false_alarms import USUAL_SLIPS, alarms, shaky
+
+SUITE = {
+    "profiles": 2000,
+    "alternatives": 5,
+    "winners": [2, 3],
+    "voters": 11,
+    "distributions": ["urn"],
+    "rules": ["borda", "pav"],
+    "diagnostics": False,
+}
+
+
+def run(**changes):
+    return ab.run(SUITE | changes, jobs=0)
+
+
+@pytest.fixture
+def gate(cli, here):
+    def compare(*options, **changes):
+        for name, suite in (("base", SUITE), ("new", SUITE | changes)):
+            (here / f"{name}.yaml").write_text(yaml.safe_dump(suite))
+            assert cli("run", f"{name}.yaml", "--out", name, "-j", 0)[0] == 0
+        code, out, errors = cli("compare", "base", "new", *options)
+        return code, out + errors
+
+    return compare
+
+
+@pytest.mark.parametrize(
+    ("changes", "code", "message"),
+    [
+        ({}, 0, "2 of 2 shared cells hold identical profiles"),
+        ({"seed": 9, "profiles": 3000}, 0, "0 of 2 shared cells"),
+        ({"rules": ["pav", "copeland", "borda"]}, 0, "new"),
+        ({"axioms": ["classic", "psc"]}, 0, "New axioms have no baseline"),
+        ({"rules": [{"use": "cc", "as": "borda"}, "pav"]}, 1, "borda AVR rose"),
+        ({"rules": [{"use": "cc", "as": "borda"}, "pav"], "seed": 9}, 1, "borda AVR rose"),
+        (
+            {"rules": ["borda", {"use": "seq-pav", "as": "pav"}]},
+            1,
+            "pav violates pareto, which it never did before",
+        ),
+        ({"rules": ["borda"]}, 1, "pav has vanished"),
+        ({"winners": 2}, 1, "the cell urn, m = 5, k = 3, n = 11 has vanished"),
+        (
+            {"axioms": ["classic", {"use": "jr", "quota": "droop"}]},
+            2,
+            'axiom jr: quota: was "hare", and is now "droop"',
+        ),
+        ({"distributions": [{"use": "urn", "alpha": 1}]}, 2, "distribution urn: alpha: was null"),
+        ({"axioms": ["root"]}, 2, "axiom jr: the new run lacks it"),
+        ({"approval": 1}, 2, "`approval` was top-k"),
+    ],
+)
+def test_the_gate(gate, changes, code, message):
+    found, text = gate(**changes)
+    assert found == code and message in text
+
+
+def test_formats(gate, here):
+    code, text = gate("--json", "--junit", "out.xml", rules=["borda", "copeland"])
+    changes = {change["rule"]: change for change in json.loads(text)["changes"]}
+    assert (
+        code == 1
+        and changes["copeland"]["status"] == "new"
+        and changes["copeland"]["rank"] in (1, 2)
+    )
+    assert [
+        case.get("name")
+        for case in ElementTree.parse(here / "out.xml").iter("testcase")
+        if len(case)
+    ] == ["pav"]
+    assert "| vanished! |" in gate("--markdown", rules=["borda"])[1]
+
+
+def test_a_significant_rise_within_the_tolerance_passes():
+    base, new = (run(rules=[{"use": shaky, "slips": slips}]) for slips in (0, 0.05))
+    assert not ab.compare(base, new).passed and ab.compare(base, new, tolerance=0.05).passed
+
+
+def test_an_upgrade_is_comparable_unless_a_meaning_changes():
+    def later(batch, committees, *, quota: str = "hare", fresh: bool = False):
+        return jr(batch, committees, quota=quota)
+
+    base, upgraded = run(axioms=["jr"]), replace(jr, function=later)
+    assert ab.compare(base, run(axioms=[upgraded])).passed
+    for changed, why in (
+        ({"use": upgraded, "fresh": True}, "fresh"),
+        (replace(jr, revision=2), "revision"),
+    ):
+        with pytest.raises(ab.InputError, match=why):
+            ab.compare(base, run(axioms=[changed]))
+
+
+@pytest.mark.parametrize("paired", [True, False])
+def test_false_alarms_are_rare_and_a_slightly_worse_rule_is_caught(paired):
+    # At a true rate of 1%, more than 5 alarms in 150 would have a chance of 0.4%.
+    assert alarms(150, USUAL_SLIPS, 1000, paired) <= 5
+    assert alarms(3, 0.03, 100_000, paired) == 3

@@ -1,0 +1,53 @@
+import re
+from urllib.parse import urlsplit
+
+import pytest
+
+from avr_bench.plugins.registry import installed
+from avr_bench.suite.plan import make_plan
+from avr_bench.suite.schema import Settings, load_suite
+from helpers import ROOT
+
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/python.md"])
+def test_examples_run(here, page):
+    scope = {}
+    exec("\n".join(blocks(page, "python")), scope)
+    assert scope["results"].leaderboard
+
+
+def test_the_example_suite_plans(here):
+    (here / "s.yaml").write_text(blocks("docs/suites.md", "yaml")[0])
+    assert len(make_plan(load_suite("s.yaml")).cells) == 19 * 15
+
+
+def test_the_example_counterexample_is_what_explain_prints(cli):
+    command, *shown = blocks("docs/report.md", "console")[0].splitlines()
+    assert [line.rstrip() for line in cli(*command.split()[2:])[1].splitlines()] == shown
+
+
+def test_every_setting_and_plugin_is_documented():
+    text = "".join(page.read_text() for page in PAGES)
+    names = [*Settings.model_fields, *(offer.plugin.name for offer in installed().offers)]
+    assert [name for name in names if f"`{name}`" not in text and "euclidean-" not in name] == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for link in map(
+        urlsplit,
+        re.findall(r"\]\(([^)\s]+)\)", re.sub(r"```.*?```", "", page.read_text(), flags=re.DOTALL)),
+    ):
+        headings = re.findall(
+            "^#+ (.*)", (page.parent / (link.path or page.name)).read_text(), re.MULTILINE
+        )
+        anchors = [
+            re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings
+        ]
+        assert not link.fragment or link.fragment in anchors, link

@@ -1,0 +1,100 @@
+import json
+import re
+import shlex
+
+import pytest
+import yaml
+
+import avr_bench as ab
+from helpers import entry
+from oracles import axioms, rules
+from oracles.election import Election
+
+
+def shows(rule, axiom, ballots, m, k):
+    e = Election(ballots, m, k)
+    return e.n > 0 and axioms.violates(axiom, e, rules.elect(rule, e))
+
+
+@pytest.mark.parametrize(
+    ("rule", "axiom"),
+    [
+        ("borda", "majority-winner"),
+        ("stv", "condorcet-winner"),
+        ("greedy-monroe", "pareto"),
+        ("cc", "core"),
+    ],
+)
+def test_nothing_can_be_dropped_from_a_counterexample(cli, rule, axiom):
+    code, out, _ = cli("explain", rule, axiom, "--save", "found.soc")
+    profile = ab.read_profile("found.soc")
+    ballots, m, k = (
+        list(zip(profile.counts.tolist(), profile.rankings, strict=True)),
+        profile.m,
+        profile.seats,
+    )
+    assert code == 0 and f"{rule} elects" in out and "The violation: " in out
+    assert shows(rule, axiom, ballots, m, k) and profile.n <= 50
+    for line in range(len(ballots)):
+        fewer = [
+            (n - (i == line), order) for i, (n, order) in enumerate(ballots) if n - (i == line)
+        ]
+        assert not shows(rule, axiom, fewer, m, k)
+    for gone in range(m if k < m - 1 else 0):
+        assert not shows(
+            rule,
+            axiom,
+            [(n, [a - (a > gone) for a in order if a != gone]) for n, order in ballots],
+            m - 1,
+            k,
+        )
+
+
+@pytest.mark.parametrize("rule", ["rsd", "{use: stv, quota: droop, ties: random}", "max"])
+def test_the_printed_command_replays_it(cli, rule):
+    errors = cli("explain", rule, "dummett", "--save", "found")[2]
+    replay = shlex.split(re.search("Replay it with: avr-bench (.*)", errors)[1])
+    (outcome,) = json.loads(cli(*replay, "--json")[1])["rules"].values()
+    assert outcome["violated"] == ["dummett"]
+
+
+def test_finding_none_claims_no_proof(cli):
+    code, out, _ = cli("explain", "pav", "ejr", "--seconds", 0.3)
+    assert code == 0 and re.search(r"no violation .* in [\d,]+ profiles. That is no proof", out)
+
+
+def test_from_results_with_third_party_plugins(cli, here):
+    (here / "mine.py").write_text(
+        "import avr_bench as ab\nmine = ab.rule('mine')(lambda p, k: range(k))\n"
+        "liked = ab.axiom('liked')(lambda p, c: bool((p.places[:, c[0]] == p.m - 1).any()))\n"
+    )
+    ab.write_profile(ab.Profile.from_rankings([[1, 2, 0]], names=["Ann", "Bo", "Cy"]), "a.soc")
+    for source, name in (
+        ({"use": "mixed", "of": ["ic", {"use": "urn", "alpha": 2}]}, "A"),
+        ({"use": "files", "paths": "a.soc"}, "Ann"),
+    ):
+        suite = {
+            "plugins": ["mine.py"],
+            "profiles": 20,
+            "alternatives": 3,
+            "distributions": [source],
+            "rules": ["mine"],
+            "axioms": ["liked"],
+        }
+        (here / "s.yaml").write_text(yaml.safe_dump(suite))
+        assert cli("run", "s.yaml", "-j", 0)[0] == 0
+        code, out, _ = cli("explain", "mine", "liked", "--from", "results/s")
+        assert (
+            code == 0 and "1 voter, 2 alternatives, 1 seat" in out and f"mine elects {name}." in out
+        )
+    ab.write_profile(ab.Profile.from_rankings([[2, 1, 0]]), "a.soc")
+    assert "have changed since" in cli("explain", "mine", "liked", "--from", "results/s")[2]
+
+
+def test_entries_write_themselves_back():
+    original = entry("rule", "min", axioms=[{"use": "jr", "quota": "droop"}], ties="last")
+    assert original.as_item() == {
+        "use": "min",
+        "axioms": [{"use": "jr", "quota": "droop"}],
+        "ties": "last",
+    }
