@@ -46,7 +46,7 @@ def gate(cli, here):
         ({"rules": [{"use": "cc", "as": "borda"}, "pav"]}, 1, "borda AVR rose"),
         ({"rules": [{"use": "cc", "as": "borda"}, "pav"], "seed": 9}, 1, "borda AVR rose"),
         (
-            {"rules": ["borda", {"use": "seq-pav", "as": "pav"}]},
+            {"rules": ["borda", {"use": "borda", "as": "pav"}]},
             1,
             "pav violates pareto, which it never did before",
         ),

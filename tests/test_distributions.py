@@ -238,7 +238,6 @@ CENTRED = {"phi": 0.5, "rel_size_central_vote": 0.4}
         ("prefsampling", "single-peaked-circle", {}),
         ("prefsampling", "group-separable", {}),
         ("prefsampling", "group-separable", {"tree_sampler": "caterpillar"}),
-        ("prefsampling", "k-axes-single-peaked", {"k": 2, "axes_weights": [1, 2]}),
         ("prefsampling", "didi", {"alphas": [1, 2, 3, 4, 5]}),
         ("prefsampling-approval", "impartial", {"p": 0.3}),
         ("prefsampling-approval", "noise", {**CENTRED, "distance": "jaccard"}),
@@ -266,3 +265,10 @@ def test_prefsampling_models_are_seeded_safely(plugin, model, arguments):
     )
     assert first.digest() == again.digest() != other.digest()
     assert len({first.take([p]).digest() for p in range(12)}) > 6
+
+
+def test_a_model_that_ignores_its_seed_is_refused():
+    unseeded = entry(
+        "distribution", "prefsampling", model="k-axes-single-peaked", k=2, axes_weights=1
+    )
+    assert "cannot be seeded" in unseeded.refusal(5, 2)

@@ -16,13 +16,19 @@ _FILLED_IN = ("num_voters", "num_candidates", "seed")
 
 def _checker(family: str) -> Callable[..., str | None]:
     def check(m: int, seats: int, /, *, model: str, **arguments: Any) -> str | None:
-        """A trial draw, since prefsampling checks its arguments only when called."""
+        """Trial draws: prefsampling checks arguments only when called, and may ignore its seed."""
         per_voter = (len(value) for value in arguments.values() if isinstance(value, list))
         reasons = []
-        for n in (4, *per_voter):
+        for n in (30, *per_voter):
             try:
-                _draw(family, default_rng(0), n, m, model, arguments)
-                return None
+                draws = {
+                    repr(_draw(family, default_rng(0), n, m, model, arguments)) for _ in range(3)
+                }
+                return (
+                    None
+                    if len(draws) == 1
+                    else f"prefsampling's {model} cannot be seeded, so its results would not repeat"
+                )
             except ab.InputError as error:
                 return str(error)
             except Exception as error:
