@@ -102,6 +102,23 @@ def test_a_model_depends_on_the_code_of_its_axioms(here):
     assert key(True) == key(True) != key(False)
 
 
+def test_a_model_depends_on_helpers_that_are_imported_late(here):
+    (here / "mine.py").write_text(
+        "import avr_bench as ab\n@ab.axiom('mine')\ndef mine(p, c):\n    import late"
+    )
+    (here / "late.py").write_text("import later")
+
+    def key(text):
+        (here / "later.py").write_text(text)
+        return (
+            make_plan(load_suite(SUITE, plugins="mine.py", axioms=["mine"], rules=["annealed"]))
+            .distinct_fits()[0]
+            .key
+        )
+
+    assert key("x = 1") == key("x = 1") != key("x = 2")
+
+
 def test_the_annealed_vector_pastes_into_positional():
     state, handler = random.getstate(), signal.getsignal(signal.SIGINT)
     annealed = {"use": "annealed", "steps": 50}

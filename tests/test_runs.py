@@ -1,7 +1,5 @@
 import csv
 import json
-import subprocess
-import sys
 from itertools import combinations
 
 import numpy as np
@@ -223,21 +221,3 @@ def test_64_alternatives_run_without_enumerating_committees():
     )
     assert not results.partial and not results.manifest["refuted"]
     assert {len(row["committee"]) for row in results.per_profile()} == {10}
-
-
-def test_editing_a_helper_or_damaging_the_cache_never_gives_a_stale_kernel(here):
-    (here / "outer.py").write_text(
-        "from avr_bench.kernels import kernel\nfrom inner import value\n@kernel\ndef f():\n"
-        "    return value()\nprint(f(), len(f.stats.cache_hits))\n"
-    )
-
-    def printed(value):
-        (here / "inner.py").write_text(
-            f"from avr_bench.kernels import helper\n@helper\ndef value():\n    return {value}\n"
-        )
-        return subprocess.check_output([sys.executable, "-B", "outer.py"], text=True).split()
-
-    assert [printed(1), printed(1), printed(2)] == [["1", "0"], ["1", "1"], ["2", "0"]]
-    for path in here.rglob("*.nbc"):
-        path.write_bytes(path.read_bytes()[:100])
-    assert printed(2) == ["2", "0"]

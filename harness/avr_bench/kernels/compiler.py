@@ -4,6 +4,7 @@ import hashlib
 import inspect
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from enum import Enum, EnumType
 from pathlib import Path
 from types import CodeType, ModuleType
 from typing import Any, TypeVar, cast
@@ -76,28 +77,41 @@ def _digest(*parts: bytes) -> str:
 
 def _ingredients(value: Any, seen: set[int], names: tuple[str, ...] = ()) -> Iterator[bytes]:
     """The code and constants that numba freezes into a kernel, followed through its calls."""
-    value = getattr(value, "py_func", value)
     if isinstance(value, np.ndarray):
         yield repr((value.dtype, value.shape)).encode() + value.tobytes()
-    elif isinstance(value, int | float | complex | str | np.generic | np.dtype | None):
+    elif isinstance(value, Enum | EnumType):
+        options = value if isinstance(value, EnumType) else [value]
+        yield repr([(option.name, option.value) for option in options]).encode()
+    elif isinstance(value, int | float | complex | str | bytes | np.generic | np.dtype | None):
         yield repr(value).encode()
     elif isinstance(value, CodeType):
         yield value.co_code + repr(value.co_names).encode()
         yield from _ingredients(value.co_consts, seen)
-    elif isinstance(value, tuple):
-        for item in value:
+    elif isinstance(value, tuple | frozenset):
+        for item in value if isinstance(value, tuple) else sorted(value, key=repr):
             yield from _ingredients(item, seen, names)
     elif isinstance(value, ModuleType):
         if value not in (np, numba):
             used = (vars(value).get(name) for name in names)
             rest = tuple(name for name in names if name not in vars(value))
             yield from _ingredients(tuple(used), seen, rest)
-    elif inspect.isfunction(value) and id(value) not in seen:
+    elif callable(value) and id(value) not in seen:
         seen.add(id(value))
-        names = value.__code__.co_names
-        cells = tuple(cell.cell_contents for cell in value.__closure__ or ())
-        used = (value.__globals__.get(name) for name in names)
-        yield from _ingredients((value.__code__, value.__defaults__, cells, *used), seen, names)
+        function = inspect.unwrap(value)
+        if function is value:  # a class, or a function that numba is taught elsewhere in its file
+            with suppress(TypeError, OSError):
+                yield Path(inspect.getfile(value)).read_bytes()
+        if inspect.isfunction(function):
+            names = _names_in(function.__code__)
+            cells = tuple(cell.cell_contents for cell in function.__closure__ or ())
+            used = (function.__globals__.get(name) for name in names)
+            parts = (function.__code__, function.__defaults__, cells, *used)
+            yield from _ingredients(parts, seen, names)
+
+
+def _names_in(code: CodeType) -> tuple[str, ...]:
+    nested = (_names_in(const) for const in code.co_consts if isinstance(const, CodeType))
+    return sum(nested, code.co_names)
 
 
 class _Announcer(Listener):  # type: ignore[misc]

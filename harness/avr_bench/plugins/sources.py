@@ -1,13 +1,16 @@
 """Plugin source code: loading a single file anywhere, and telling when code has changed."""
 
+import dis
 import hashlib
 import linecache
 import sys
+from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from importlib.util import decode_source
 from pathlib import Path
-from types import ModuleType
+from types import CodeType, ModuleType
 
 import cloudpickle
 
@@ -45,18 +48,23 @@ class LocalFile:
 
 def code_digest(plugin: Plugin) -> str:
     """Changes whenever the code behind the plugin may have."""
-    module = sys.modules.get(plugin.function.__module__)
-    file = getattr(module, "__file__", None)
-    if module is None or file is None or module.__name__ == "__main__":
-        return hashlib.sha256(cloudpickle.dumps(plugin.configured)).hexdigest()
-    top = sys.modules[module.__name__.partition(".")[0]]
-    if hasattr(top, "__path__"):
+    name = plugin.function.__module__ or ""
+    top = sys.modules.get(name.partition(".")[0])
+    file = Path(getattr(top, "__file__", None) or "")
+    functions = [function for function in plugin.configured if hasattr(function, "__code__")]
+    if top and hasattr(top, "__path__"):
         digest = package_digest(top.__name__)
-    else:
-        digest = _files_digest([Path(file), *_neighbours(Path(file).parent)])
-    # Two closures over one function differ in what they captured.
-    if any(getattr(function, "__closure__", None) for function in plugin.configured):
-        return hashlib.sha256(digest.encode() + cloudpickle.dumps(plugin.configured)).hexdigest()
+    elif file.is_file():
+        digest = _files_digest(_imported_beside(file.parent, _imports_of(file), {file}))
+    else:  # a notebook, which may use any module that has been loaded from its folder
+        names = {*sys.modules, *(name for f in functions for name in _imports_in(f.__code__))}
+        digest = _files_digest(_imported_beside(Path.cwd(), names, set()))
+    # These are sent to workers by value, with whatever they have captured.
+    if name == "__main__" or not top or any(function.__closure__ for function in functions):
+        with suppress(Exception):  # one that cannot be sent is reported when that is tried
+            return hashlib.sha256(
+                digest.encode() + cloudpickle.dumps(plugin.configured)
+            ).hexdigest()
     return digest
 
 
@@ -69,17 +77,27 @@ def package_digest(name: str) -> str:
     return _files_digest([p for p in files if p.is_file() and "__pycache__" not in p.parts])
 
 
-def _neighbours(folder: Path) -> set[Path]:
-    """The files of the loaded modules that lie beside a single-file plugin."""
-    return {
-        Path(file)
-        for name, other in list(sys.modules.items())
-        if (file := vars(other).get("__file__") if isinstance(other, ModuleType) else None)
-        and not name.startswith(_LOCAL)
-        and file.startswith(str(folder / name.partition(".")[0]))
-        and Path(file).is_file()
-        and "site-packages" not in folder.parts
-    }
+def _imported_beside(folder: Path, names: Iterable[str], found: set[Path]) -> list[Path]:
+    """Adds the folder's files that those imports reach, directly or through one another."""
+    for top in {name.partition(".")[0] for name in names if "site-packages" not in folder.parts}:
+        for path in (folder / f"{top}.py", *(folder / top).rglob("*.py")) if top else ():
+            if path not in found and path.is_file():
+                found.add(path)
+                _imported_beside(folder, _imports_of(path), found)
+    return list(found)
+
+
+def _imports_of(path: Path) -> set[str]:
+    try:
+        return _imports_in(compile(path.read_bytes(), path, "exec", dont_inherit=True))
+    except (SyntaxError, ValueError):
+        return set()
+
+
+def _imports_in(code: CodeType) -> set[str]:
+    """Those inside functions too, which may not have run yet."""
+    own = {op.argval for op in dis.get_instructions(code) if op.opname == "IMPORT_NAME"}
+    return own.union(*(_imports_in(c) for c in code.co_consts if isinstance(c, CodeType)))
 
 
 def _files_digest(paths: list[Path]) -> str:

@@ -1,0 +1,61 @@
+import subprocess
+import sys
+
+import pytest
+
+OUTER = """
+import inner
+from avr_bench.kernels import kernel
+
+@kernel
+def f():
+    def nested():
+        return inner.CONSTANT
+    return inner.helped() + nested() + inner.Level.HIGH.value + inner.vectorised(0)
+
+print(f(), len(f.stats.cache_hits))
+"""
+INNER = """
+import enum, numba
+from avr_bench.kernels import helper
+
+CONSTANT = 10
+
+class Level(enum.Enum):
+    HIGH = 20
+
+@helper
+def helped():
+    return 30
+
+@numba.vectorize(["int64(int64)"])
+def vectorised(x):
+    return x + 40
+"""
+
+
+@pytest.fixture
+def printed(here):
+    """The kernel's value, and whether it came from the cache."""
+    (here / "outer.py").write_text(OUTER)
+
+    def run(inner):
+        (here / "inner.py").write_text(inner)
+        return subprocess.check_output([sys.executable, "-B", "outer.py"], text=True).strip()
+
+    return run
+
+
+def test_no_edit_leaves_a_stale_kernel(printed):
+    assert [printed(INNER), printed(INNER)] == ["100 0", "100 1"]
+    inner = INNER
+    for edits, number in enumerate((10, 20, 30, 40), 1):
+        inner = inner.replace(str(number), str(number + 1))
+        assert printed(inner) == f"{100 + edits} 0"
+
+
+def test_a_damaged_cache_is_compiled_again(printed, here):
+    printed(INNER)
+    for path in here.rglob("*.nbc"):
+        path.write_bytes(path.read_bytes()[:100])
+    assert printed(INNER) == "100 0"
