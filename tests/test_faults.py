@@ -216,7 +216,11 @@ def test_other_peoples_files_are_safe(cli, here):
     ab.run("s.yaml", "kept", jobs=0, profiles=5)
     assert cli("report", "kept")[0] == 0
     (here / "kept/figures/mine.pdf").write_text("mine")
+    for name in ("examples", "profiles"):
+        (here / "kept" / name / "mine.soc").write_text("mine")
+    (here / "kept/manifest.json").write_text("<<<<<<< damaged")
     ab.run("s.yaml", "kept", jobs=0, profiles=6)
+    assert len(list(here.glob("kept/*/mine.soc"))) == 2
     assert not (here / "kept/report.html").exists()
     assert [path.name for path in (here / "kept/figures").iterdir()] == ["mine.pdf"]
 

@@ -5,6 +5,7 @@ place. Readers look there first and the next run completes the move, so a kill h
 """
 
 import json
+import re
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -19,6 +20,9 @@ REPORT_INDEX = ".report-files"
 
 _STORED = ("profiles", "examples", "avr.csv", "distances.csv", "tallies.json", "manifest.json")
 _WORK, _FINISHED, _LOCK, _PARTIAL = ".avr-work", ".avr-finished", ".avr-lock", "partial"
+_OURS_IN_A_FOLDER = re.compile(
+    r"m\d+-k\d+-\w+-\d+\.npz|(failure|refuted)-\d+\.\w+|implications\.json"
+)
 _HARMLESS = (".DS_Store", ".gitkeep", ".gitignore")
 
 
@@ -117,6 +121,8 @@ def _refuse_foreign(folder: Path) -> None:
         raise InputError(f"{folder} is a file: --out needs a folder")
     if not folder.exists() or _manifest(folder):
         return
+    if all((folder / name).is_file() for name in ("avr.csv", "distances.csv", "tallies.json")):
+        return  # ours, with a damaged manifest
     others = {path.name for path in folder.iterdir()} - {_LOCK, _WORK, *_HARMLESS}
     if others:
         raise InputError(
@@ -132,6 +138,8 @@ def _move_into_place(folder: Path) -> None:
     for name in _STORED:
         if (finished / name).exists():
             if (folder / name).is_dir():
+                for theirs in _remove_ours(folder / name):
+                    theirs.replace(finished / name / theirs.name)
                 _remove(folder / name)
             (finished / name).replace(folder / name)
     _remove(finished)
@@ -149,11 +157,21 @@ def remove_report(folder: Path) -> None:
 
 
 def _clear(folder: Path) -> None:
+    _move_into_place(folder)
     remove_report(folder)
-    for name in (_FINISHED, *_STORED):
-        _remove(folder / name)
+    for path in (folder / name for name in _STORED):
+        if not (path.is_dir() and _remove_ours(path)):
+            _remove(path)
     with suppress(OSError):
         folder.rmdir()
+
+
+def _remove_ours(folder: Path) -> list[Path]:
+    """Returns what is left, which users put there."""
+    for path in list(folder.iterdir()):
+        if _OURS_IN_A_FOLDER.fullmatch(path.name):
+            path.unlink()
+    return list(folder.iterdir())
 
 
 def _remove(path: Path) -> None:
