@@ -107,3 +107,44 @@ def test_false_alarms_are_rare_and_a_slightly_worse_rule_is_caught(paired):
     # At a true rate of 1%, more than 5 alarms in 150 would have a chance of 0.4%.
     assert alarms(150, USUAL_SLIPS, 1000, paired) <= 5
     assert alarms(3, 0.03, 100_000, paired) == 3
+
+
+def test_files_are_paired_by_their_votes_wherever_they_lie(here):
+    for i in range(20):
+        profile = ab.Profile.from_rankings([[0, 1, 2], [1, 0, 2], [2, 1, 0]], [30 + i, 3, 1])
+        ab.write_profile(profile, f"old/{i:02}.soc")
+        ab.write_profile(profile, f"new/{99 - i}.soc")
+    base, new = (
+        run(
+            distributions=[{"use": "files", "paths": folder}],
+            alternatives=3,
+            winners=1,
+            rules=[{"use": rule, "as": "mine"}],
+        )
+        for folder, rule in (("old", "sntv"), ("new", "max"))
+    )
+    (change,) = ab.compare(base, new).changes
+    assert change.status == "worse" and "majority-winner" in change.newly_violated
+
+
+@pytest.mark.parametrize(
+    "later", [{"rules": [{"use": "cc", "as": "borda"}, "pav"]}, {"profiles": 50}]
+)
+def test_chunks_of_another_run_are_refused(here, later):
+    old, new = ab.run(SUITE, "out", jobs=0), ab.run(SUITE | later, "out", jobs=0)
+    with pytest.raises(ab.InputError, match="come from another run"):
+        ab.compare(old, new)
+
+
+def test_an_empty_baseline_passes_nothing():
+    empty = run(rules=[lambda profile, k: None])
+    with pytest.raises(ab.InputError, match="is empty"):
+        ab.compare(empty, empty)
+
+
+def test_unusual_defaults_are_described_alike_in_every_process():
+    def mine(profile, committee, *, key=lambda a: a, names=frozenset("abcdefgh")):
+        return False
+
+    parameters = run(axioms=[mine], profiles=5).entries("axioms")["mine"]["parameters"]
+    assert parameters["names"] == list("abcdefgh") and "0x" not in parameters["key"]

@@ -265,3 +265,39 @@ def test_verify_command(cli, here):
     assert code == 1 and "rule boasts: FAILED" in out and "FAIL  its claims hold" in out
     assert cli("verify", "{use: stv, quota: droop}")[0] == 0
     assert cli("verify", "bordda")[0] == 2
+
+
+def test_verify_tries_claims_at_their_stated_parameters():
+    claim = ab.Claim("jr", axiom_parameters={"quota": ["droop"]})
+    assert (
+        "its claims hold"
+        in ab.verify(
+            ab.rule("worst", form="scores", satisfies=[claim])(lambda b: -b.support)
+        ).failures
+    )
+
+
+def test_a_misspelt_claim_is_pointed_out():
+    rule = ab.rule("mine", satisfies=["majority-winer"])(lambda profile, k: range(k))
+    assert (
+        "Did you mean 'majority-winner'" in ab.run(SUITE, rules=[rule], jobs=0).manifest["notes"][0]
+    )
+
+
+@pytest.mark.parametrize(
+    ("options", "code", "message"),
+    [
+        ("", 0, ""),
+        (", extra=ab.Extra('absent.part', 'get it')", 2, "get it"),
+        (", check=lambda m, k: 1 / 0", 3, "ZeroDivision"),
+    ],
+)
+def test_mistakes_around_a_plugin_are_reported(cli, here, options, code, message):
+    (here / "odd.py").write_text(
+        f"import avr_bench as ab\n@ab.rule('odd'{options})\n"
+        "def odd(profile, k, *, x: 'Unimported' = 1, cap: float = float('inf')): return range(k)"
+    )
+    (here / "s.yaml").write_text(yaml.safe_dump(SUITE | {"plugins": ["odd.py"], "rules": ["odd"]}))
+    found, _, errors = cli("run", "s.yaml", "-j", 0)
+    assert found == code and message in errors
+    assert code or cli("explain", "odd", "condorcet-winner", "--from", "results/s")[0] == 0

@@ -167,9 +167,10 @@ class Evaluation:
             planned.cell,
             *labels,
             tally.profiles,
-            planned.chunk_count,
+            planned.chunk_size,
             f"{tally.digest:064x}",
             files,
+            tuple(f"{election.identity:x}" for election in planned.elections),
             counts,
         )
 

@@ -1,6 +1,7 @@
 """An entry: a plugin with its label and the values of its parameters."""
 
 import json
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -8,7 +9,7 @@ from typing import Annotated, Any, Generic, Literal, Self, TypeVar
 
 from pydantic_core import to_jsonable_python
 
-from avr_bench import limits
+from avr_bench import activity, limits
 from avr_bench.model.profile import Profile
 from avr_bench.plugins.claims import Claim
 from avr_bench.plugins.kinds import Axiom, Distribution, Function, Plugin, Rule
@@ -91,7 +92,8 @@ class Entry(Generic[P]):
             if part.plugin.form == "committee-scores":
                 reason = limits.committee_limit(m, k)
             if check and not reason:
-                reason = check(m, k, **part.values_for(check))
+                with activity.running(part.plugin.kind, part.label):
+                    reason = check(m, k, **part.values_for(check))
             if reason:
                 return reason if part is self else f"{part.label}, which it uses: {reason}"
         return None
@@ -107,12 +109,16 @@ class Entry(Generic[P]):
         kinds |= {"rankings" if e.profile.ranked else "approvals" for e in self._held(Election)}
         return kinds or {"rankings"}
 
+    def stated_claims(self) -> list[Claim]:
+        return [
+            Claim(c) if isinstance(c, str) else c for c in getattr(self.plugin, "satisfies", ())
+        ]
+
     def claims(self, axiom: "Entry[Axiom]") -> list[Claim]:
         """This rule's claims that cover the axiom, with the parameters that both have here."""
-        stated = getattr(self.plugin, "satisfies", ())
         return [
             claim
-            for claim in (Claim(c) if isinstance(c, str) else c for c in stated)
+            for claim in self.stated_claims()
             if claim.axiom == axiom.plugin.name
             and self._within(claim.rule_parameters)
             and axiom._within(claim.axiom_parameters)
@@ -188,8 +194,15 @@ def _as_json(value: Any) -> Any:
         return {"file": value.name, "options": dict(value.options), **digests}
     if isinstance(value, tuple):
         return [_as_json(item) for item in value]
-    return to_jsonable_python(
-        value, fallback=lambda other: getattr(other, "tolist", other.__repr__)()
+    if isinstance(value, set | frozenset):
+        return sorted(map(_as_json, value), key=repr)
+    return to_jsonable_python(value, inf_nan_mode="strings", fallback=_steady)
+
+
+def _steady(value: Any) -> Any:
+    """An object in a form that is the same in every process."""
+    return (
+        value.tolist() if hasattr(value, "tolist") else re.sub(r" at 0x[0-9a-f]+", "", repr(value))
     )
 
 

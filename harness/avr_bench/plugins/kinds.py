@@ -37,13 +37,13 @@ class Extra:
     install: str  # advice that ends the error message
 
     def missing(self) -> str | None:
-        if find_spec(self.module) is None:
+        if find_spec(self.module.partition(".")[0]) is None:
             return f"it needs {self.module}, which is not installed; {self.install}"
         return None
 
     def packages(self) -> list[str]:
         """The installed distributions that provide the module."""
-        return _packages().get(self.module, [])
+        return _packages().get(self.module.partition(".")[0], [])
 
 
 _packages = cache(packages_distributions)

@@ -53,7 +53,10 @@ def parameters_of(plugin: Plugin) -> dict[str, Parameter]:
 def _annotation(function: Function, parameter: inspect.Parameter) -> Any:
     if isinstance(parameter.annotation, str):  # postponed; the other annotations need not resolve
         scope = vars(sys.modules[function.__module__])
-        return eval(parameter.annotation, getattr(function, "__globals__", scope))
+        try:
+            return eval(parameter.annotation, getattr(function, "__globals__", scope))
+        except (NameError, AttributeError):  # imported for type checkers only
+            return Any
     if parameter.annotation is REQUIRED:
         plain = isinstance(parameter.default, bool | str)
         return type(parameter.default) if plain else Any

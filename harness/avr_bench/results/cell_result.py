@@ -15,15 +15,24 @@ class CellResult:
     rules: tuple[str, ...]
     axioms: tuple[str, ...]
     profiles: int
-    chunks: int
+    chunk_size: int
     digest: str
     files: tuple[str, ...]  # the ballot file behind each profile, if any
+    votes: tuple[str, ...]  # and a digest of its votes, which stays the same if the file moves
     counts: Counts
+
+    @property
+    def chunks(self) -> int:
+        return -(-self.profiles // self.chunk_size)
 
     @property
     def swappable(self) -> int:
         """The most members that two committees can differ in."""
         return min(self.cell.k, self.cell.m - self.cell.k)
+
+    def has_profiles_of(self, other: "CellResult") -> bool:
+        same_votes = bool(self.votes) and sorted(self.votes) == sorted(other.votes)
+        return self.digest == other.digest or same_votes
 
     def where(self) -> dict[str, Any]:
         cell = self.cell
@@ -31,9 +40,15 @@ class CellResult:
 
     def describe(self) -> dict[str, Any]:
         """Its entry in the manifest."""
-        sizes = {"profiles": self.profiles, "chunks": self.chunks, "digest": self.digest}
+        sizes = {"profiles": self.profiles, "chunk_size": self.chunk_size, "digest": self.digest}
         first_file = {"first_chunk": self.cell.chunk_file(0)}
-        return {**self.cell._asdict(), **sizes, **first_file, "files": self.files}
+        return {
+            **self.cell._asdict(),
+            **sizes,
+            **first_file,
+            "files": self.files,
+            "votes": self.votes,
+        }
 
     def tallies(self) -> dict[str, Any]:
         """Its entry in tallies.json."""
@@ -49,8 +64,9 @@ class CellResult:
             tuple(tallies["rules"]),
             tuple(tallies["axioms"]),
             about["profiles"],
-            about["chunks"],
+            about["chunk_size"],
             about["digest"],
             tuple(about["files"]),
+            tuple(about["votes"]),
             {name: np.array(count, np.int64) for name, count in tallies["counts"].items()},
         )

@@ -70,6 +70,8 @@ def compare(
     if not 0 <= tolerance <= 1:
         raise InputError(f"the tolerance must be between 0 and 1, not {tolerance}")
     before, after = (r if isinstance(r, Results) else load_results(r) for r in (base, new))
+    if not before.cells:
+        raise InputError(f"the baseline in {before.folder} is empty: its run failed")
     if reasons := list(differences(before, after)):
         raise InputError("\n  ".join(["these results are incomparable:", *reasons]))
     now = {result.cell: result for result in after.cells}
@@ -90,9 +92,9 @@ def compare(
 
 
 def _notes(before: Results, after: Results) -> Iterator[str]:
-    digests = {result.cell: result.digest for result in before.cells}
-    shared = [result for result in after.cells if result.cell in digests]
-    paired = sum(result.digest == digests[result.cell] for result in shared)
+    earlier = {result.cell: result for result in before.cells}
+    shared = [result for result in after.cells if result.cell in earlier]
+    paired = sum(result.has_profiles_of(earlier[result.cell]) for result in shared)
     yield (
         f"{paired:,} of {len(shared):,} shared cells hold identical profiles, and were compared "
         "paired."
@@ -146,7 +148,7 @@ def _pooled(
         streams = _totals(before, old, rules, axioms), _totals(after, new, rules, axioms)
         if old.files:  # the same files, so paired whatever their order
             for side, (stream, result) in enumerate(zip(streams, (old, new), strict=True)):
-                for totals, votes in zip(stream, result.files, strict=True):
+                for totals, votes in zip(stream, result.votes, strict=True):
                     sums[side] += totals[:, 0]
                     by_file[votes] += (2 * side - 1) * totals[:, 0]
         elif old.digest == new.digest:
@@ -178,7 +180,7 @@ def _totals(
 
 
 def _newly_violated(old: Board, pairs: list[tuple[CellResult, CellResult]], rule: str) -> list[str]:
-    identical = [new for base, new in pairs if base.digest == new.digest]
+    identical = [new for base, new in pairs if new.has_profiles_of(base)]
     return [
         axiom
         for axiom, rate in zip(old.axioms, old.rates[old.rules.index(rule)], strict=True)

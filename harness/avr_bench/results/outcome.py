@@ -54,11 +54,14 @@ class Outcome:
     def violated_bits(self) -> Array:
         return np.packbits(self.violated, axis=-1)
 
+    def violations(self) -> Ints:
+        return count_bits(as_words(self.violated_bits))
+
     def tally(self) -> Tally:
         totals = self.violated.view(np.uint8).sum(axis=1, dtype=np.int16).astype(np.float64)
         elected = as_words(self._elected_bits.reshape(len(self.rules), -1))
         counts = {
-            "violations": count_bits(as_words(self.violated_bits)),
+            "violations": self.violations(),
             "products": (totals @ totals.T).astype(np.int64),
             "differences": np.array([count_bits(own & ~elected) for own in elected]),
         }

@@ -18,6 +18,7 @@ from avr_bench.results.cell_result import CellResult
 from avr_bench.results.folder import FORMAT_NAME, is_unfinished, stored_path
 from avr_bench.results.outcome import FORMAT_VERSION, Outcome
 from avr_bench.results.statistics import wilson
+from avr_bench.results.tally import Tally
 
 Row = dict[str, Any]
 
@@ -103,8 +104,34 @@ class Results:
                 yield {**where, **pair, "profiles": n, "distance": distances[a][b]}
 
     def outcomes(self, result: CellResult) -> Iterator[Outcome]:
+        """The cell's chunks, checked against its tallies, since a later run may replace them."""
+        seen = Tally()
         for number in range(result.chunks):
-            yield Outcome.load(stored_path(self.folder, result.cell.chunk_file(number)))
+            outcome = Outcome.load(stored_path(self.folder, result.cell.chunk_file(number)))
+            # Only the last chunk may be shorter than the rest.
+            expected = (
+                result.profiles - seen.profiles
+                if number == result.chunks - 1
+                else result.chunk_size
+            )
+            if (outcome.rules, outcome.axioms, len(outcome)) != (
+                result.rules,
+                result.axioms,
+                expected,
+            ):
+                raise self._mismatch()
+            seen.add(Tally(len(outcome), outcome.digest, {"violations": outcome.violations()}))
+            yield outcome
+        if (
+            seen.digest != int(result.digest, 16)
+            or (seen.counts["violations"] != result.counts["violations"]).any()
+        ):
+            raise self._mismatch()
+
+    def _mismatch(self) -> InputError:
+        return InputError(
+            f"the files in {self.folder / 'profiles'} come from another run than these results"
+        )
 
     def per_profile(self) -> Iterator[Row]:
         """A row for each rule on each profile, with its committee and the axioms it violates."""

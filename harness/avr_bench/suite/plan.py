@@ -13,7 +13,7 @@ from typing import Any
 from avr_bench import limits
 from avr_bench.engine.cells import Cell, Chunk, block_size
 from avr_bench.engine.training import Fit, fits_for
-from avr_bench.errors import InputError, located
+from avr_bench.errors import InputError, located, unknown
 from avr_bench.plugins.entries import Election, Entry
 from avr_bench.plugins.kinds import Distribution
 from avr_bench.plugins.sources import package_digest
@@ -109,6 +109,7 @@ def make_plan(suite: Suite) -> Plan:
             raise InputError(f"the {entry.plugin.kind} {entry.label!r} cannot run: {reason}")
     notes = list(dict.fromkeys(suite.resolver.shelf.notes))
     cells = cells_of(suite, notes)
+    notes += _unknown_claims(suite)
     for m, k, ranked in dict.fromkeys((p.cell.m, p.cell.k, p.cell.ranked) for p in cells):
         _check_served(suite, m, k, ranked)
     fits = {
@@ -120,6 +121,17 @@ def make_plan(suite: Suite) -> Plan:
         if rule.plugin.learner and rule.applies_to(planned.cell.ranked)
     }
     return Plan(suite, dict(enumerate(cells)), fits, notes)
+
+
+def _unknown_claims(suite: Suite) -> list[str]:
+    known = {offer.plugin.name for offer in suite.resolver.registry.of_kind("axiom")}
+    known |= {axiom.plugin.name for axiom in suite.axioms}
+    return [
+        f"{rule.label} makes a claim that cannot be checked: {unknown('axiom', claim.axiom, known)}"
+        for rule in suite.rules
+        for claim in rule.stated_claims()
+        if claim.axiom not in known
+    ]
 
 
 def cells_of(suite: Suite, notes: list[str]) -> list[PlannedCell]:

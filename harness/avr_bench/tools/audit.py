@@ -48,10 +48,10 @@ def audit(
     desk.batch(profile, k)
     found = Audit(profile, k, bounds=[rule.label for rule in rules if rule.plugin.bound])
     for rule in rules:
-        if reason := obstacle(rule, profile.m, k, profile.ranked):
-            found.skipped["rules"][rule.label] = reason
-            continue
         try:
+            if reason := obstacle(rule, profile.m, k, profile.ranked):
+                found.skipped["rules"][rule.label] = reason
+                continue
             found.committees[rule.label] = desk.elect(rule, profile, k, desk.settings.seed)
         except PluginError as error:
             found.failures.append(error)

@@ -1,6 +1,7 @@
 """The checks that `verify` makes of rules and axioms. Each returns its complaint, or None."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -10,12 +11,15 @@ from avr_bench.engine.evaluation import covered_by
 from avr_bench.engine.judging import judge
 from avr_bench.model.batch import Batch
 from avr_bench.model.profile import Profile
-from avr_bench.plugins.claims import Claim
 from avr_bench.plugins.entries import Entry
 from avr_bench.tools import trials
 from avr_bench.tools.single import Desk, obstacle
 
 _JUDGED = 12  # committees put to an axiom on each profile
+
+
+def _combinations(options: Mapping[str, Sequence[Any]]) -> list[dict[str, Any]]:
+    return [dict(zip(options, values, strict=True)) for values in product(*options.values())]
 
 
 class Checks:
@@ -31,10 +35,12 @@ class Checks:
         if not entry.randomised:
             self.on_one["counts equal to repeated ballots"] = self._counts
             self.on_many["answers independent of the batch"] = self._independent
-        stated = (
-            c.axiom if isinstance(c, Claim) else c for c in getattr(entry.plugin, "satisfies", ())
-        )
-        self.claimed = [desk.resolver.one("axiom", name) for name in dict.fromkeys(stated)]
+        self.claimed = [
+            desk.resolver.one("axiom", {"use": claim.axiom, **parameters})
+            for claim in entry.stated_claims()
+            for parameters in _combinations(claim.axiom_parameters)
+        ]
+        self.claimed = [axiom for axiom in self.claimed if entry.claims(axiom)]
         if self.claimed:
             self.on_one["its claims hold"] = self._keeps_claims
 

@@ -1,5 +1,6 @@
 """Get back the suite behind stored results, and the profiles on which a rule failed an axiom."""
 
+import json
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -39,9 +40,13 @@ def _as_written(value: Any, folder: Path) -> Any:
     if not (isinstance(value, dict) and "revision" in value):
         return value
     settings = {key: value[key] for key in ("ties", "train_on") if value.get(key)}
-    given = {
-        name: _as_written(item, folder) for name, item in (value["parameters"] | settings).items()
+    # Plain defaults are left to the plugin: they need not be values that a suite could write.
+    stated = {
+        name: item
+        for name, item in value["parameters"].items()
+        if name not in value["defaulted"] or "revision" in json.dumps(item)
     }
+    given = {name: _as_written(item, folder) for name, item in (stated | settings).items()}
     return {"use": value["use"], "as": value["label"], **given}
 
 
