@@ -131,3 +131,19 @@ def test_init_real(cli, here):
         .splitlines()[1]
         .startswith("elections,4,2,,borda,")
     )
+
+
+def test_repeated_options_add_up(cli, here):
+    (here / "a.csv").write_text("Member,Adult,Ann,Bo\nyes,yes,x,\n")
+    options = [
+        "--option",
+        "ignore=Member",
+        "--option",
+        "ignore=Adult",
+        "--rules",
+        "cc",
+        "--rules",
+        "pav",
+    ]
+    data = json.loads(cli("elect", "a.csv", "-k", 1, "--json", *options)[1])
+    assert (data["alternatives"], list(data["rules"])) == (["Ann", "Bo"], ["cc", "pav"])

@@ -2,6 +2,7 @@ import json
 import re
 import shlex
 
+import numpy as np
 import pytest
 import yaml
 
@@ -98,3 +99,13 @@ def test_entries_write_themselves_back():
         "axioms": [{"use": "jr", "quota": "droop"}],
         "ties": "last",
     }
+
+
+def test_from_results_with_both_kinds_of_ballot(cli):
+    approvals = {"use": "prefsampling-approval", "model": "impartial", "p": 0.5}
+    ab.run(
+        {"profiles": 50, "alternatives": np.array([4]), "distributions": ["ic", approvals]},
+        "out",
+        jobs=0,
+    )
+    assert "cc elects" in cli("explain", "cc", "condorcet-winner", "--from", "out")[1]

@@ -125,6 +125,7 @@ def test_skipped_ranks_close_up_and_repeats_keep_their_best(read):
     assert profile.notes == (
         "3 ballots repeated a name, which kept its best rank",
         "2 ballots skipped a rank, which was closed up",
+        "counts are from the column Weight",
     )
 
 
@@ -144,6 +145,33 @@ def test_form_grids(read):
 def test_approval_marks(read, yes, no):
     profile = read("a.csv", f"voter,Ann,Bo,Cy\n1,{yes},{no},{yes}\n2,{no},{no},{no}\n")
     assert (profile.ranked, profile.approval_sets) == (False, [{0, 2}, set()])
+
+
+def test_a_grid_is_told_from_the_rest_of_its_form(read):
+    text = "Year,Member,Matters [Time],Matters [Weight],Other [A],Other [B]\n2,Yes,2,1,x,\n"
+    profile = read("a.csv", text, question="matters")
+    assert (profile.names, profile.rankings) == (("Time", "Weight"), [[1, 0]])
+    assert read("a.csv", "Ann [Red],Bo [Blue],Anything else?\n2,1,\n").names == (
+        "Ann [Red]",
+        "Bo [Blue]",
+    )
+
+
+def test_one_column_of_lists(read):
+    assert read("a.csv", "ID,Rank them\n1,Bo;Ann;\n2,Ann;\n", layout="ranked-list").rankings == [
+        [1, 0],
+        [0],
+    ]
+    approved = read(
+        "a.csv", 'Timestamp,Tick them\n9:01,"Ann, Bo"\n9:02,Bo\n', layout="approved-list"
+    )
+    assert (approved.ranked, approved.approval_sets) == (False, [{0, 1}, {1}])
+
+
+def test_none_is_no_candidate_unless_listed(read):
+    text = "Rank 1,Rank 2\nAnn,None\nBo,Ann\n"
+    assert read("a.csv", text).rankings == [[0], [1, 0]]
+    assert read("a.csv", text, candidates="Ann,Bo,None").rankings == [[0, 2], [1, 0]]
 
 
 def test_options_settle_what_is_ambiguous(read):
@@ -201,12 +229,20 @@ SOI, BLT, SCOTTISH = SAMPLES["a.soi"], SAMPLES["a.blt"], SAMPLES["scottish.csv"]
         ),
         ("a.csv", "Count,Rank 1,Rank 2\n-5,Bo,Ann\n", "line 2: a count cannot be negative"),
         ("a.csv", "Count;Rank 1;Rank 2\n1.000;Bo;Ann\n", "line 2: a count must be"),
-        ("a.csv", "Rank 1,Rank 2\nZoë,Bo\nZoe,Bo\n", "the same as"),
+        ("a.csv", "Rank 1,Rank 2\nZoë,Bo\nZoe,Bo\n", "misspelt"),
         ("a.csv", 'Rank 1,Rank 2\nAnn,Bo\n"Ann,Bo\nBo,Ann\n', "line 3: a quote is never closed"),
         ("a.csv", "Rank 1,Rank 2,Rank 3\nAnn,Bo,Cy\nAnn,B", "line 3: this row alone is short"),
-        ("a.csv", "Rank 1,Rank 2\nAnn,Bo\nBo.,Ann\n", "line 3: is 'Bo.' the same as 'Bo'"),
+        ("a.csv", "Rank 1,Rank 2\nAnn,Bo\nBo.,Ann\n", "line 3: 'Bo.' may be 'Bo'"),
         ("a.csv", "ID,Ann,Bo\n1,x,\n2,,x\nExported today,,\n", "line 4: this looks like a footer"),
         ("a.csv", "ID,Ann,Bo\n1,x,\n2,,x\nTotal,1,1\n", "line 4: this looks like a row of totals"),
+        ("a.csv", "Price,Weight,Size\n1,1,0\n1,0,1\n0,1,1\n", "is 'Weight' a candidate?"),
+        ("a.csv", "Time,Price,Size\n1,2,3\n3,1,2\n", "is 'Time' a candidate?"),
+        ("a.csv", "Ann,Bo,Votes\nx,x,2\nx,,1\n", "does 'Votes' hold counts?"),
+        ("a.csv", "Voters,Ann,Bo\n1,1,2\n2,2,1\n3,1,2\n", "does 'Voters' hold counts?"),
+        ("a.csv", "Chair [A],Chair [B],Clerk [C],Clerk [D]\n1,2,1,2\n", "several questions"),
+        ("a.csv", "Candidate,Voter 1,Voter 2\nAnn,1,2\nBo,2,1\n", "transpose"),
+        ("a.csv", "Rank 1,Rank 2\nAnn,Bo\nAnn=Bo,\n", "line 3: 'Ann=Bo' is not one name"),
+        ("a.csv", "ID,Rank them\n1,Ann;Bo;\n", "ranked-list"),
         ("a.xlsx", "PK", "no format reads this file"),
     ],
 )

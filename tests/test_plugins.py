@@ -262,7 +262,7 @@ def test_verify_reports_order_and_labels_without_failing():
 def test_verify_command(cli, here):
     (here / "mine.py").write_text(FAULTY)
     code, out, _ = cli("verify", "mine.py")
-    assert code == 1 and "rule boasts: FAILED" in out and "FAIL  its claims hold" in out
+    assert code == 1 and "rule boasts: FAILED" in out and "FAIL  no claim refuted" in out
     assert cli("verify", "{use: stv, quota: droop}")[0] == 0
     assert cli("verify", "bordda")[0] == 2
 
@@ -270,11 +270,16 @@ def test_verify_command(cli, here):
 def test_verify_tries_claims_at_their_stated_parameters():
     claim = ab.Claim("jr", axiom_parameters={"quota": ["droop"]})
     assert (
-        "its claims hold"
+        "no claim refuted"
         in ab.verify(
             ab.rule("worst", form="scores", satisfies=[claim])(lambda b: -b.support)
         ).failures
     )
+
+
+def test_verify_finds_a_rare_refutation():
+    squares = ab.rule("squares", form="scores", satisfies=["majority-winner"])
+    assert not ab.verify(squares(lambda batch: batch.positions @ np.arange(batch.m)[::-1] ** 2))
 
 
 def test_a_misspelt_claim_is_pointed_out():

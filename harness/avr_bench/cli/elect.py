@@ -14,7 +14,7 @@ from avr_bench.display import terminal
 from avr_bench.display.table import counted
 from avr_bench.errors import ExitCode, InputError, located
 from avr_bench.model.wording import names_of
-from avr_bench.plugins.resolver import Resolver
+from avr_bench.plugins.resolver import DEFAULT_GROUP, Resolver
 from avr_bench.tools.audit import Audit, audit, committee_named, ready_rules
 from avr_bench.tools.single import Committee, Desk
 
@@ -23,18 +23,14 @@ def main(arguments: Namespace) -> ExitCode:
     with working():
         registry = registry_for(arguments.plugins)
         resolver = Resolver(registry, ties=arguments.ties)
-        resolver.declare("axiom", [("--axioms", item) for item in typed(f"[{arguments.axioms}]")])
+        resolver.declare(
+            "axiom", [("--axioms", item) for item in _items(arguments.axioms or [DEFAULT_GROUP])]
+        )
         axioms = resolver.declared("axiom")
         with located("--rules"):
-            wanted = (
-                typed(f"[{arguments.rules}]")
-                if arguments.rules
-                else [r.name for r in ready_rules(registry)]
-            )
-            rules = resolver.lookup(
-                "rule", list(dict.fromkeys(wanted)) if not arguments.rules else wanted
-            )
-        profile = read_with(registry, arguments.file, dict(map(_option, arguments.option)))
+            ready = list(dict.fromkeys(rule.name for rule in ready_rules(registry)))
+            rules = resolver.lookup("rule", _items(arguments.rules) if arguments.rules else ready)
+        profile = read_with(registry, arguments.file, _options(arguments.option))
         with located("--committee"):
             given = (
                 None
@@ -66,11 +62,18 @@ def main(arguments: Namespace) -> ExitCode:
     return ExitCode.PLUGIN_FAILED if found.failures else ExitCode.FINE
 
 
-def _option(text: str) -> tuple[str, Any]:
-    key, equals, value = text.partition("=")
-    if not equals:
-        raise InputError(f"--option takes KEY=VALUE, not {text!r}")
-    return key.strip(), typed(value) if value.startswith("[") else value
+def _options(texts: list[str]) -> dict[str, Any]:
+    """A key that is given several times gets a list."""
+    given = defaultdict(list)
+    for key, equals, value in (text.partition("=") for text in texts):
+        if not equals:
+            raise InputError(f"--option takes KEY=VALUE, not {key!r}")
+        given[key.strip()].append(typed(value) if value.startswith("[") else value)
+    return {key: values if len(values) > 1 else values[0] for key, values in given.items()}
+
+
+def _items(texts: list[str]) -> Any:
+    return typed(f"[{', '.join(texts)}]")
 
 
 def _as_json(found: Audit, given: Committee | None) -> dict[str, Any]:

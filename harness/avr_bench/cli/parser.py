@@ -110,10 +110,13 @@ def _elect(parser: ArgumentParser) -> None:
         "--committee", metavar="A,B", help="audit this result, by names or the file's numbers"
     )
     parser.add_argument(
-        "--rules", metavar="A,B", help=f"each {_ENTRY} (default: all that need no set-up)"
+        "--rules",
+        metavar="A,B",
+        action="append",
+        help=f"each {_ENTRY} (default: all that need no set-up)",
     )
     parser.add_argument(
-        "--axioms", metavar="A,B", default="classic", help="likewise (default: classic)"
+        "--axioms", metavar="A,B", action="append", help="likewise (default: classic)"
     )
     parser.add_argument(
         "--ties", choices=["first", "last", "random"], default="first", help="default: first"
@@ -123,7 +126,7 @@ def _elect(parser: ArgumentParser) -> None:
         metavar="KEY=VALUE",
         action="append",
         default=[],
-        help="for the file's reader, such as count=Weight",
+        help="for the file's reader, such as count=Weight; may be repeated",
     )
     parser.add_argument("--json", action="store_true", help="print JSON")
     _election(parser)

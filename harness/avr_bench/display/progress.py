@@ -54,6 +54,8 @@ class Display(Progress):
     def advance(self, amount: int, reused: bool = False) -> None:
         if reused:
             self.say("Resuming: saved work is reused.")
+            if self.untimed == self.done:
+                self.since = time.monotonic()
             self.untimed += amount
         self.done += amount
 

@@ -3,6 +3,7 @@
 import inspect
 import sys
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from typing import Annotated, Any, get_args, get_origin
@@ -85,7 +86,8 @@ def validated(value: Any, annotation: Any) -> Any:
         result = validate(value)
     except ValidationError as error:
         if isinstance(value, str) and value != value.lower():
-            return validated(value.lower(), annotation)
+            with suppress(InputError):
+                return validated(value.lower(), annotation)
         expected = dict.fromkeys(
             problem["msg"].removeprefix("Input should be ").removeprefix("Value error, ")
             for problem in error.errors()

@@ -8,6 +8,8 @@ from math import prod
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from avr_bench import limits
 from avr_bench.ballot_files import BallotShelf
 from avr_bench.errors import InputError, located, spelled, unknown
@@ -174,7 +176,7 @@ class Resolver:
     def _value(self, parameter: Parameter, given: Mapping[str, Any]) -> Any:
         value = given.get(parameter.name, parameter.default)
         if value is REQUIRED:
-            raise InputError("this parameter is required")
+            raise InputError(f"this parameter is required, as in {{use: …, {parameter.name}: …}}")
         refers = parameter.refers
         if refers is None:
             return validated(value, parameter.annotation) if parameter.name in given else value
@@ -212,6 +214,11 @@ def _label(label: Any) -> str:
 
 
 def _sweep(sweep: Any, fixed: Mapping[str, Any]) -> list[dict[str, Any]]:
+    if isinstance(sweep, Mapping):
+        sweep = {
+            name: np.asarray(v).tolist() if isinstance(v, np.ndarray | range | tuple) else v
+            for name, v in sweep.items()
+        }
     lists = isinstance(sweep, Mapping) and all(isinstance(v, list) and v for v in sweep.values())
     if not lists:
         raise InputError("`sweep` maps parameters to lists of values, as in {alpha: [0.1, 0.5]}")

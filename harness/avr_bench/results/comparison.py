@@ -30,7 +30,7 @@ class Change:
     new: float | None = None
     rank: int | None = None
     p_value: float | None = None  # that it is worse, adjusted over all rules
-    status: str = "same"  # or better, worse, new, vanished
+    status: str = "same"  # or better, worse, new, vanished, not compared
     newly_violated: list[str] = field(default_factory=list)
 
     @property
@@ -121,7 +121,9 @@ def _changes(before: Results, after: Results, old: Board, new: Board | None) -> 
         return
     ranks = {row["rule"]: row["rank"] for row in new.rows()}
     if not pairs:
-        yield from (Change(old.name, rule, rank=ranks[rule]) for rule in rules)
+        yield from (
+            Change(old.name, rule, rank=ranks[rule], status="not compared") for rule in rules
+        )
         return
     base, current, variance = _pooled(before, after, pairs, rules)
     for i, rule in enumerate(rules):

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
+import numpy as np
 from pydantic import BaseModel, BeforeValidator, Field
 
 from avr_bench import limits, text_files
@@ -22,6 +23,7 @@ SuiteSource = str | os.PathLike[str] | Mapping[str, Any]
 
 
 def _listed(value: Any) -> Any:
+    value = value.tolist() if isinstance(value, np.ndarray) else value
     return list(value) if isinstance(value, list | tuple | range) else [value]
 
 

@@ -1,6 +1,7 @@
 """The checks that `verify` makes of rules and axioms. Each returns its complaint, or None."""
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from itertools import product
 from typing import Any
 
@@ -9,6 +10,7 @@ import numpy as np
 from avr_bench.arrays import alternatives_of, mask_of
 from avr_bench.engine.evaluation import covered_by
 from avr_bench.engine.judging import judge
+from avr_bench.errors import PluginError
 from avr_bench.model.batch import Batch
 from avr_bench.model.profile import Profile
 from avr_bench.plugins.entries import Entry
@@ -42,7 +44,7 @@ class Checks:
         ]
         self.claimed = [axiom for axiom in self.claimed if entry.claims(axiom)]
         if self.claimed:
-            self.on_one["its claims hold"] = self._keeps_claims
+            self.on_one["no claim refuted"] = self._keeps_claims
 
     def _run(self, batch: Batch) -> list[Any]:
         """An answer for each profile: its committee, or the committees that violate the axiom."""
@@ -137,6 +139,20 @@ class Checks:
             ):
                 return f"it elects {committee}, which violates {axiom.label}"
         return None
+
+    def suspects(self, rng: np.random.Generator, m: int, k: int) -> list[Profile]:
+        """Profiles, out of many more than the other checks see, on which a claimed axiom fails."""
+        found: list[Profile] = []
+        for ballots in trials.bloc_ballots(rng, m) if self.claimed else ():
+            batch = Batch(ballots, k)
+            with suppress(PluginError):  # the other checks report that, with a small input
+                committees = self.desk.elect_all(self.entry, batch).committees[:, None].copy()
+                for axiom in (axiom for axiom in self.claimed if not obstacle(axiom, m, k, True)):
+                    found += (
+                        batch.profiles[p]
+                        for p in np.flatnonzero(judge(axiom, batch, committees))[:2]
+                    )
+        return found
 
     def observations(
         self, rng: np.random.Generator, only_sizes: Sequence[tuple[int, int]] | None

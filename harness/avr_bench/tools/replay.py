@@ -11,7 +11,7 @@ from avr_bench.engine.evaluation import digest_of, profiles_at
 from avr_bench.errors import InputError, located, spelled, unknown
 from avr_bench.model.wording import lettered
 from avr_bench.results.stored import Results
-from avr_bench.suite.plan import Plan, make_plan
+from avr_bench.suite.plan import Plan, cells_of
 from avr_bench.suite.schema import Settings, load_suite
 from avr_bench.tools.shrinking import Case
 
@@ -29,7 +29,8 @@ def plan_behind(results: Results, rule: str, axiom: str, plugins: list[str]) -> 
         suite[f"{kind}s"] = [_as_written(entries[label], folder)]
     files = [results.folder / path for path in stored["plugins"]]
     with located(f"the suite behind {results.folder}"):
-        return make_plan(load_suite({**suite, "plugins": plugins or files}))
+        narrowed = load_suite({**suite, "plugins": plugins or files})
+        return Plan(narrowed, dict(enumerate(cells_of(narrowed, notes=[]))), fits={}, notes=[])
 
 
 def _as_written(value: Any, folder: Path) -> Any:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.random import Generator
 
+from avr_bench.model.ballots import Ballots
 from avr_bench.model.profile import Profile, Ranking
 
 SIZES = [(2, 1), (3, 1), (3, 2), (4, 2), (5, 1), (5, 2), (5, 4), (7, 3), (9, 4)]
@@ -25,6 +26,15 @@ def trial_batches(rng: Generator, m: int, approvals_too: bool) -> Iterator[list[
     yield [Profile.from_rankings([[]], m=m), Profile.from_rankings([list(range(m))], [3])]
     if approvals_too:
         yield [_profile(rng, m, n, True, n % 2 == 1).approval_only() for n in VOTERS]
+
+
+def bloc_ballots(rng: Generator, m: int) -> Iterator[Ballots]:
+    """Complete rankings by three blocs, which makes majorities and coalitions common."""
+    for n in (5, 12):
+        opinions = np.take_along_axis(
+            rng.random((300, m, 3)), rng.integers(3, size=(300, 1, n)), axis=2
+        )
+        yield Ballots.ranked_by(opinions + rng.random((300, 1, 1)) ** 2 * rng.random((300, m, n)))
 
 
 def _profile(rng: Generator, m: int, n: int, ragged: bool, counted: bool) -> Profile:

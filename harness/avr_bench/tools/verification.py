@@ -95,7 +95,8 @@ def verify_entry(entry: Entry[Any], resolver: Resolver) -> Verification:
     learns = bool(getattr(entry.plugin, "learner", None))
     sizes = sizes[:: max(1, len(sizes) // _LEARNER_SIZES)][:_LEARNER_SIZES] if learns else sizes
     for m, k in sizes:
-        for profiles in trials.trial_batches(rng, m, entry.applies_to(ranked=False)):
+        batches = trials.trial_batches(rng, m, entry.applies_to(ranked=False))
+        for profiles in filter(None, [*batches, checks.suspects(rng, m, k)]):
             for name, failure in _failures(checks, profiles, k, set(found.failures), learns):
                 found.failures[name] = failure
             if found.checked[0] in found.failures:  # the other checks rely on the first

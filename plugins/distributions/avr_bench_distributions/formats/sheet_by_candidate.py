@@ -22,7 +22,8 @@ def names_of(table: Table, columns: list[Column]) -> list[str]:
     if len(columns) < 2:
         raise problem(
             table.header_line,
-            "expected headings that are ranks (`Rank 1`) over names, or names over ranks or marks",
+            "expected headings that are ranks (`Rank 1`) over names, or names over ranks or marks; "
+            "for one column of lists, set the option `layout` to ranked-list or approved-list",
         )
     if twice := next((c for c in columns if keys.count(c.key) > 1), None):
         raise problem(table.header_line, f"two columns are headed {shown(twice.name)}")
@@ -60,7 +61,8 @@ def from_cells(
                 raise problem(
                     line,
                     f"{shown(cell)} under {shown(columns[a].name)} is not {wanted}; "
-                    "if that column is no candidate, name it in the option `ignore`",
+                    "if that column is no candidate, name it in the option `ignore`; "
+                    "if the cells are names, head the columns `Rank 1`, `Rank 2`…",
                 )
         # After a tie for first, both 2 and 3 are ways to write the next rank.
         ranking: Ranking = []

@@ -9,8 +9,9 @@ from typing import Literal
 from avr_bench_distributions.formats import sheet_words
 from avr_bench_distributions.formats.parsing import Row, problem, rows_of, shown, tidy
 
-Layout = Literal["names", "ranks", "approvals"]
+Layout = Literal["names", "ranks", "approvals", "ranked-list", "approved-list"]
 
+_GRID = re.compile(r"(.*)\[([^][]+)\]")
 _MOST_COLUMNS = 1000
 _TOTALS = ("total", "totals", "sum", "grand total")
 
@@ -21,11 +22,12 @@ class Column:
     cells: list[str]  # tidied, one for each row below the header
     spilling: int | None  # the first line on which a cell seems to have swallowed other rows
 
+    question: str | None = None  # what a form puts before `[Ann]`, in several headings
+
     @cached_property
     def name(self) -> str:
-        """The heading, without the question that a form puts before `[Ann]`."""
-        match = re.search(r"\[([^][]+)\]$", self.heading)
-        return tidy(match[1]) if match else self.heading
+        match = _GRID.fullmatch(self.heading)
+        return tidy(match[2]) if match and self.question is not None else self.heading
 
     @property
     def key(self) -> str:
@@ -76,13 +78,17 @@ def find_table(text: str) -> Table:
         raise problem(body[-1][0], "this row alone is short: is the file cut off?")
     tidied = {cell: tidy(cell) for cell in {cell for _, cells in body for cell in cells}}
     spilt = {cell for cell in tidied if "\n" in cell and re.search("[,;\t]", cell)}
-    columns = []
+    matches = (_GRID.fullmatch(tidy(heading)[-1000:]) for heading in headings)
+    questions, columns = [match[1].strip() if match else None for match in matches], []
     for i, heading in enumerate(headings):
         raw = [cells[i] if i < len(cells) else "" for _, cells in body]
         spilling = next(
             (row[0] for row, cell in zip(body, raw, strict=True) if cell in spilt), None
         )
-        columns.append(Column(tidy(heading), [tidied.get(cell, "") for cell in raw], spilling))
+        question = questions[i] if questions.count(questions[i]) > 1 else None
+        columns.append(
+            Column(tidy(heading), [tidied.get(cell, "") for cell in raw], spilling, question)
+        )
     return Table(header_line, [line for line, _ in body], columns)
 
 

@@ -18,7 +18,7 @@ _COUNT = re.compile(
 )
 _BOOKKEEPING = re.compile(
     r"|#|row|index|unnamed: \d+|time ?stamp|date( ?time)?|comments?|notes?|"
-    r"remarks?|feedback|"
+    r"remarks?|(quiz )?feedback|language|score|total (points|score)|(points|feedback) - .*|"
     r"((start|end|completion|submission|last modified|created|submitted|recorded) ?)?"
     r"(time|date|at|on)|"
     r"submitted|e-?mail( address)?|ip( address)?|(user|full|your) ?name|name|"
@@ -27,10 +27,13 @@ _BOOKKEEPING = re.compile(
 )
 
 SKIPPED = "skipped a rank, which was closed up"
+PASSED = "had a word such as None or Abstain, which was read as no choice"
 REPEATED = "repeated a name, which kept its best rank"
 
 COUNT_OR_ID = frozenset({"number", "num", "nr", "no.", "total"})
 BLANK = frozenset({"", "-", "–", "—", "n/a", "#n/a", "skipped", "undervote"})
+# Under a rank, unless `candidates` lists them.
+NO_CHOICE = BLANK | {"none", "no preference", "no choice", "no vote", "abstain", "blank", "(blank)"}
 APPROVED = frozenset({"x", "yes", "y", "true", "approve", "approved", "checked", "✓", "✔", "☑"})
 NOT_APPROVED = frozenset({"no", "n", "false", "disapprove", "not approved", "unchecked", "☐"})
 
