@@ -22,7 +22,8 @@ from avr_bench.results.outcome import FORMAT_VERSION
 from avr_bench.results.tally import NOWHERE
 from avr_bench.suite.plan import Plan
 
-_MOST_LINES = 100  # a longer counterexample is named, but not written out
+# A larger counterexample is named, but not written out.
+_MOST_LINES, _MOST_VOTERS = 100, 2000
 
 Place = tuple[int, int]  # cell number, profile number
 
@@ -69,11 +70,14 @@ class Examples:
                 cell = plan.cells[number].cell
                 index, c = divmod(at, comb(cell.m, cell.k))
                 found.append((board, pair, (number, index), all_committees(cell.m, cell.k)[c]))
-        profiles = self._fetch(plan, (place for _, _, place, _ in found))
-        numbers = {place: i for i, place in enumerate(profiles)}
+        numbers = {place: i for i, place in enumerate(sorted({place for _, _, place, _ in found}))}
+        small = (p for p in numbers if (plan.cells[p[0]].cell.n or 0) <= _MOST_VOTERS)
+        profiles = self._fetch(plan, small)
+        for place in numbers.keys() - profiles.keys():  # for its names alone
+            profiles[place] = lettered(Profile.from_rankings([[]], m=plan.cells[place[0]].cell.m))
         stored = {
             "format_version": FORMAT_VERSION,
-            "profiles": [_describe(plan, place, profile) for place, profile in profiles.items()],
+            "profiles": [_describe(plan, place, profiles[place]) for place in numbers],
             "counterexamples": [
                 {
                     "board": board,
@@ -149,7 +153,7 @@ def _describe(plan: Plan, place: Place, profile: Profile) -> dict[str, Any]:
             "source": planned.elections[place[1]].name,
             "ballots": [],
         }
-    if len(profile.counts) <= 100 * _MOST_LINES:
+    if (planned.cell.n or 0) <= _MOST_VOTERS:
         for text, count in zip(ballot_texts(profile), profile.counts.tolist(), strict=True):
             ballots[text] += count
     lines = (

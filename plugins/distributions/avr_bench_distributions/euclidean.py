@@ -76,7 +76,7 @@ def _gaussian(rng: Generator, uniform: Callable[[int], Floats], sigma: float, si
     """Thin a uniform law to a Gaussian one, keeping x with probability exp(−x²/2σ²)."""
     drawn, kept = np.empty(size), 0
     while kept < size:
-        offered = uniform(size - kept + 64)
+        offered = uniform(min(size - kept, 2**17) + 64)
         chances = np.exp(np.square(offered) * (-0.5 / sigma**2))
         kept = _keep(drawn, kept, offered, rng.random(len(offered)), chances)
     return drawn
