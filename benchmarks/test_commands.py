@@ -55,8 +55,17 @@ def test_classic(figure: Figure, tmp_path: Path) -> None:
     _run(tmp_path, classic | {"profiles": 10})
     two, memory = _run(tmp_path, classic)
     plain = _run(tmp_path, classic | {"diagnostics": False})[0]
-    tenth, one = _run(tmp_path, classic | {"profiles": 2500}), _run(tmp_path, classic, jobs=1)[0]
+    tenth, beside = _run(tmp_path, classic | {"profiles": 2500}), _run(tmp_path, classic, jobs=1)[0]
+    cores = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {min(cores)})  # or the parent's share would run on a second core
+    try:
+        one = _run(tmp_path, classic, jobs=1)[0]
+    finally:
+        os.sched_setaffinity(0, cores)
     figure(f"classic: {two:.1f} s on two cores, {one:.1f} s on one: {one / two:.2f}×")
+    figure(
+        f"classic with one worker, the parent on another core: {beside:.1f} s: {beside / two:.2f}×"
+    )
     figure(
         f"classic: {memory:.0f} MB; with a tenth of the profiles {tenth[1]:.0f} MB and "
         f"{tenth[0]:.1f} s"

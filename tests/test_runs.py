@@ -9,7 +9,7 @@ from scipy.stats import binomtest
 
 import avr_bench as ab
 from avr_bench.engine.evaluation import profiles_at
-from avr_bench.suite.plan import make_plan
+from avr_bench.suite.plan import PlannedCell, make_plan
 from avr_bench.suite.schema import load_suite
 from helpers import group
 from oracles import axioms, rules
@@ -221,3 +221,12 @@ def test_64_alternatives_run_without_enumerating_committees():
     )
     assert not results.partial and not results.manifest["refuted"]
     assert {len(row["committee"]) for row in results.per_profile()} == {10}
+
+
+def test_results_do_not_depend_on_chunk_size(monkeypatch):
+    suite = SUITE | {"profiles": 13_000, "winners": 2, "distributions": ["urn"]}
+    usual = ab.run(suite, jobs=0)
+    monkeypatch.setattr(PlannedCell, "chunk_size", 2048)
+    small = ab.run(suite, jobs=0)
+    assert usual.cells[0].chunks < small.cells[0].chunks
+    assert usual.cells[0].tallies() == small.cells[0].tallies()

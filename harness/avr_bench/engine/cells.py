@@ -15,10 +15,8 @@ from avr_bench.plugins.entries import Election, Entry
 from avr_bench.plugins.kinds import Distribution
 from avr_bench.results.cell import Cell
 
-__all__ = ["Cell", "Chunk", "block_size", "stream"]
-
 _BLOCK_BYTES = 48 * 2**20
-_LARGEST_BLOCK = 2048
+LARGEST_BLOCK = 2048
 
 
 def block_size(cell: Cell) -> int:
@@ -31,7 +29,7 @@ def block_size(cell: Cell) -> int:
     committees = comb(cell.m, cell.k)
     tables = committees * (8 * cell.k + 64) if committees <= limits.COMMITTEES else 0
     ballots = cell.n * (17 * cell.m + 40) + 16 * cell.m**2 * (2 + cell.n // 64)
-    fitting = max(1, min(_LARGEST_BLOCK, _BLOCK_BYTES // (ballots + tables)))
+    fitting = max(1, min(LARGEST_BLOCK, _BLOCK_BYTES // (ballots + tables)))
     return 1 << fitting.bit_length() - 1
 
 

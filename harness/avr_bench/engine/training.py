@@ -12,7 +12,7 @@ import numpy as np
 
 from avr_bench import activity
 from avr_bench.arrays import Array
-from avr_bench.engine.cells import Cell, Chunk, block_size, stream
+from avr_bench.engine.cells import Chunk, block_size, stream
 from avr_bench.errors import InputError, located
 from avr_bench.model.batch import Batch
 from avr_bench.model.profile import Approval
@@ -20,6 +20,7 @@ from avr_bench.plugins.entries import Entry
 from avr_bench.plugins.kinds import Distribution, Rule
 from avr_bench.plugins.resolver import Resolver
 from avr_bench.plugins.sources import package_digest
+from avr_bench.results.cell import Cell
 
 if TYPE_CHECKING:
     from avr_bench.suite.schema import Settings

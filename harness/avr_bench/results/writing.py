@@ -3,7 +3,7 @@
 import csv
 import json
 from collections.abc import Iterable
-from typing import Any
+from operator import itemgetter
 
 from avr_bench.results.folder import Workspace, writing_to
 from avr_bench.results.outcome import FORMAT_VERSION
@@ -32,9 +32,11 @@ def _write_csv(work: Workspace, name: str, columns: list[str], rows: Iterable[Ro
     ):
         writer = csv.writer(file, lineterminator="\n")
         writer.writerow(columns)
-        writer.writerows([_inert(row[column]) for column in columns] for row in rows)
+        labels = [name for name in columns if name.startswith(("distribution", "rule", "axiom"))]
+        cells = itemgetter(*columns)
+        writer.writerows(cells(row | {name: _inert(row[name]) for name in labels}) for row in rows)
 
 
-def _inert(value: Any) -> Any:
+def _inert(label: str) -> str:
     """A leading apostrophe stops a spreadsheet from running a label as a formula."""
-    return f"'{value}" if type(value) is str and value[0] in "=+-@'" else value
+    return f"'{label}" if label[0] in "=+-@'" else label

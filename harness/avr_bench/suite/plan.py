@@ -11,12 +11,13 @@ from itertools import product
 from typing import Any
 
 from avr_bench import limits
-from avr_bench.engine.cells import Cell, Chunk, block_size
+from avr_bench.engine.cells import LARGEST_BLOCK, Chunk, block_size
 from avr_bench.engine.training import Fit, fits_for
 from avr_bench.errors import InputError, located, unknown
 from avr_bench.plugins.entries import Election, Entry
 from avr_bench.plugins.kinds import Distribution
 from avr_bench.plugins.sources import package_digest
+from avr_bench.results.cell import Cell
 from avr_bench.suite.schema import Settings, Suite
 
 _LEAST_PER_CHUNK = 64
@@ -32,7 +33,11 @@ class PlannedCell:
 
     @cached_property
     def chunk_size(self) -> int:
-        return 1 if self.cell.n is None else max(block_size(self.cell), _LEAST_PER_CHUNK)
+        """It depends on the cell alone, so equal cells of two runs are stored in equal pieces."""
+        block = block_size(self.cell)
+        if block == LARGEST_BLOCK:  # quick ones, for which a task and a file each would be felt
+            return block * min(4, max(1, self.profiles // block // 3))
+        return 1 if self.cell.n is None else max(block, _LEAST_PER_CHUNK)
 
     @property
     def chunk_count(self) -> int:
