@@ -2,6 +2,7 @@
 
 import json
 import random
+import shutil
 import signal
 
 import numpy as np
@@ -132,6 +133,16 @@ def test_the_annealed_vector_pastes_into_positional():
         ]
         == 0
     )
+
+
+def test_annealing_ignores_other_users_of_the_global_generator(models, monkeypatch):
+    def vector():
+        shutil.rmtree(models, ignore_errors=True)
+        return ab.run(SUITE, rules=[{"use": "annealed", "steps": 50}], jobs=0).manifest["models"]
+
+    undisturbed = vector()
+    monkeypatch.setattr(ab.Training, "progress", lambda training, fraction: random.random())
+    assert vector() == undisturbed
 
 
 def remember(training):

@@ -6,6 +6,7 @@ import threading
 from collections.abc import Callable
 from math import comb
 from typing import Any
+from unittest.mock import patch
 
 import numpy as np
 
@@ -16,7 +17,7 @@ from avr_bench_rules.exact import weighted_sum
 from avr_bench_rules.learned.common import Count, Positive, memory_limit
 
 _SCALE = 10_000  # scores have four decimals throughout, so the printed vector is the model
-_GLOBAL_RANDOM = threading.Lock()  # optimal-voting draws from Python's global generator
+_ONE_AT_A_TIME = threading.Lock()
 
 
 def _fit(
@@ -91,13 +92,14 @@ def _anneal(
     if threading.current_thread() is threading.main_thread():
         signal.signal(signal.SIGINT, handler)
     annealer.Tmax, annealer.Tmin = hot, cold  # its own accept every move, on a loss this small
-    with _GLOBAL_RANDOM:
-        before = random.getstate()
-        random.seed(seed)
-        try:
-            return annealer.optimize(n_steps=steps)["state"]
-        finally:
-            random.setstate(before)
+    # It draws from Python's global generator, and so may other threads, such as a Dask worker's.
+    own = random.Random(seed)
+    with (
+        _ONE_AT_A_TIME,
+        patch("optimal_voting.OptimizableRule.random", own),
+        patch("simanneal.anneal.random", own),
+    ):
+        return annealer.optimize(n_steps=steps)["state"]
 
 
 def _check(m: int, k: int, *, profiles: int) -> str | None:
