@@ -29,6 +29,9 @@ def test_init_then_run_fits_the_terminal(cli, monkeypatch, columns):
     assert all(
         word in out for word in ("equivariant-pretrained", "stability", "0✓", " .000", "Distance")
     )
+    assert any(
+        line.startswith("#") and "AVR" in line and "time" in line for line in out.splitlines()
+    )
     assert cli("init")[0] == 2  # never overwrites
 
 

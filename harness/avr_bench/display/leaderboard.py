@@ -81,14 +81,17 @@ def ranking(board: Board) -> Table:
             f"{short}: over the {name} axioms. "
             for short, name in zip(families, board.families, strict=True)
         )
-        + "beats-next: by a paired test at 5%, corrected for all pairs. time: per profile."
+        + (
+            "sig.: whether it beats the next rule, by a paired test at 5% corrected for all pairs. "
+            "time: per profile."
+        )
     ]
     if _bounds(board):
         notes[0] += " Unranked rows are bounds."
     sizes = f"{counted(board.profiles, 'profile')} in {counted(len(board.cells), 'cell')}"
     return Table(
         f"{board.name}: {sizes}, {counted(len(board.axioms), 'axiom')}",
-        ["#", "rule", "AVR", "95% CI", "beats-next", *families, "time"],
+        ["#", "rule", "AVR", "95% CI", "sig.", *families, "time"],
         rows,
         text_columns=2,
         apart=_bounds(board),

@@ -4,8 +4,6 @@ from typing import Any
 
 import avr_bench as ab
 
-EITHER_QUOTA = {"quota": ("hare", "droop")}
-
 
 def claims(*axioms: str, **conditions: Any) -> list[ab.Claim]:
     return [ab.Claim(axiom, **conditions) for axiom in axioms]
