@@ -7,9 +7,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from avr_bench import activity, limits, text_files
+from avr_bench.arrays import sizes_of
 from avr_bench.errors import InputError, PluginError, TooManyAlternativesError, located, unknown
 from avr_bench.model.profile import Profile
 from avr_bench.plugins.entries import Election
@@ -156,5 +155,5 @@ def natural_suffix(profile: Profile) -> str:
     if not profile.ranked:
         return ".cat"
     tied = any(isinstance(tier, list) for ranking in profile.rankings for tier in ranking)
-    complete = (np.bitwise_count(profile.listed.view(np.uint64)) == profile.m).all()
+    complete = (sizes_of(profile.listed) == profile.m).all()
     return f".{'t' if tied else 's'}o{'c' if complete else 'i'}"

@@ -27,13 +27,18 @@ def typed(text: str) -> Any:
         return read_yaml(text)[0]
 
 
+def entry_typed(text: str) -> Any:
+    """A suite's entry in braces, or else a name, which YAML must not take for a number."""
+    return typed(text) if text.lstrip().startswith("{") else text
+
+
 @contextmanager
 def working() -> Iterator[None]:
     """Plugins run in this process meanwhile: keep their prints off the results, explain pauses."""
 
     def announce() -> None:
         activity.compiling.on_begin = None
-        terminal.say("Compiling kernels. They are cached, so later runs start at once.")
+        terminal.say(terminal.COMPILING)
 
     activity.compiling.on_begin = announce
     try:

@@ -9,7 +9,7 @@ from typing import Any
 
 from avr_bench import text_files
 from avr_bench.ballot_files import natural_suffix, write_profile
-from avr_bench.cli.common import typed, working
+from avr_bench.cli.common import entry_typed, typed, working
 from avr_bench.display import terminal
 from avr_bench.display.markup import latex, latex_text
 from avr_bench.display.table import Table, counted
@@ -54,7 +54,7 @@ def main(arguments: Namespace) -> ExitCode:
         else:
             suite = _suite(arguments)
             rule, axiom = (
-                suite.resolver.one(kind, _entry(getattr(arguments, kind)))
+                suite.resolver.one(kind, entry_typed(getattr(arguments, kind)))
                 for kind in ("rule", "axiom")
             )
             hunt = Hunt(Desk(suite.resolver, suite.settings), rule, axiom)
@@ -80,17 +80,15 @@ def main(arguments: Namespace) -> ExitCode:
     return ExitCode.FINE
 
 
-def _entry(text: str) -> Any:
-    return typed(text) if text.lstrip().startswith("{") else text
-
-
 def _suite(arguments: Namespace) -> Suite:
     given = {"plugins": arguments.plugins, "seed": arguments.seed}
     if arguments.approval:
         given["approval"] = typed(arguments.approval)
-    return load_suite(
-        arguments.suite or {"distributions": [_entry(arguments.distribution)], **_SEARCHED}, **given
-    )
+    source = arguments.suite or {
+        "distributions": [entry_typed(arguments.distribution)],
+        **_SEARCHED,
+    }
+    return load_suite(source, **given)
 
 
 def _described(example: Counterexample, hunt: Hunt) -> tuple[Table, str]:

@@ -2,16 +2,14 @@
 
 from argparse import Namespace
 
-from avr_bench.cli.common import registry_for, typed, working
+from avr_bench.cli.common import entry_typed, registry_for, working
 from avr_bench.display import terminal
 from avr_bench.errors import ExitCode, InputError
 from avr_bench.tools.verification import entries_named, verify_entry
 
 
 def main(arguments: Namespace) -> ExitCode:
-    target = (
-        typed(arguments.target) if arguments.target.lstrip().startswith("{") else arguments.target
-    )
+    target = entry_typed(arguments.target)
     with working():
         resolver, items = entries_named(target, registry_for(arguments.plugins))
     failed, skipped = False, 0

@@ -9,7 +9,7 @@ from rich.text import Text
 
 from avr_bench.activity import Status
 from avr_bench.display.table import duration, printable
-from avr_bench.display.terminal import console
+from avr_bench.display.terminal import COMPILING, console
 from avr_bench.execution.progress import Progress
 from avr_bench.results.stored import Results
 
@@ -65,7 +65,7 @@ class Display(Progress):
             self.say("Waiting for the cluster to have a worker.")
         done = self.done + sum(worker.fraction for worker in workers or () if self.what == "models")
         if any(worker.compiling for worker in workers or ()):
-            self.say("Compiling kernels. They are cached, so later runs start at once.")
+            self.say(COMPILING)
             self.since, self.untimed = now, done
         state = f"{self.done:,} of {self.total:,} {self.what}"
         if done > self.untimed and now > self.since + 1:

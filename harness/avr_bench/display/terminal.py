@@ -15,14 +15,16 @@ from avr_bench.display.table import Block, Table, printable
 _GAP = 2
 _RULED = box.Box("    \n    \n────\n    \n────\n    \n    \n    \n")
 
+COMPILING = "Compiling kernels. They are cached, so later runs start at once."
+
 
 def console(stderr: bool = False) -> Console:
     return Console(stderr=stderr, markup=False, emoji=False, highlight=False)
 
 
-def say(text: str, style: str = "", stderr: bool = True) -> None:
+def say(text: str, stderr: bool = True) -> None:
     """One message, left unwrapped so that paths and commands in it can be copied."""
-    console(stderr).print(Text(printable(text), style), soft_wrap=True)
+    console(stderr).print(Text(printable(text)), soft_wrap=True)
 
 
 def wrapped(text: str, width: int, indent: str = "", hanging: str | None = None) -> str:

@@ -17,7 +17,7 @@ from avr_bench.execution.tasks import Executor, Task
 from avr_bench.model.profile import Profile
 from avr_bench.model.wording import ballot_texts, lettered
 from avr_bench.results.cell_result import CellResult
-from avr_bench.results.folder import Workspace, writing_to
+from avr_bench.results.folder import IMPLICATIONS, Workspace, writing_to
 from avr_bench.results.outcome import FORMAT_VERSION
 from avr_bench.results.tally import NOWHERE
 from avr_bench.suite.plan import Plan
@@ -90,7 +90,7 @@ class Examples:
             ],
         }
         if found:
-            self.work.write("examples/implications.json", json.dumps(stored).encode() + b"\n")
+            self.work.write(IMPLICATIONS, json.dumps(stored).encode() + b"\n")
 
     def _save(self, plan: Plan, place: Place, what: str) -> str:
         profile = self._fetch(plan, [place])[place]
@@ -133,9 +133,7 @@ def _first_seen(
 ) -> dict[tuple[str, str], Place]:
     """For each pair of labels that a `…_at` count has, the place in the smallest cell."""
     seen: dict[tuple[str, str], Place] = {}
-    for number, result in sorted(
-        results, key=lambda r: (r[1].cell.m, r[1].cell.n or 0, r[1].cell.k)
-    ):
+    for number, result in sorted(results, key=lambda r: r[1].cell.size):
         if name in result.counts:
             rows = result.rules if name == "refuted_at" else result.axioms
             for i, a in np.argwhere(result.counts[name] < NOWHERE).tolist():

@@ -32,7 +32,7 @@ def fit_models(
         for key, fit in fits.items()
         if (model := store.load(fit)) is not None
     }
-    missing = [fit for key, fit in fits.items() if key not in summaries]
+    missing = {key: fit for key, fit in fits.items() if key not in summaries}
     if fits:
         progress.say(
             f"{len(missing):,} model{'s' * (len(missing) != 1)} to fit; {len(summaries):,} already "
@@ -40,7 +40,7 @@ def fit_models(
         )
     if missing:
         progress.begin("models", len(missing))
-    tasks = (Task(fit.key, Fit.run, (executor.pack(fit),), long=True) for fit in missing)
+    tasks = (Task(key, Fit.run, (executor.pack(fit),), long=True) for key, fit in missing.items())
     for key, model in executor.run(tasks, progress.watch):
         store.save(fits[key], model)
         summaries[key] = _summary(fits[key], model)
@@ -51,7 +51,7 @@ def fit_models(
             "rule": label,
             "trained_on": fit.cell._asdict(),
             "key": key,
-            "fitted_now": fits[key] in missing,
+            "fitted_now": key in missing,
             "summary": summaries[key],
         }
         for (label, key), fit in used.items()

@@ -69,10 +69,13 @@ class Registry:
                 f"{matches[1].package}: rename or uninstall one of them"
             )
         if not matches:
-            error = unknown(kind, name, {*names, *self.groups(kind), *also})
-            reasons = [f"\n{package} failed to load: {why}" for package, why in self.broken.items()]
-            raise InputError(str(error) + "".join(reasons))
+            raise self.not_found(kind, name, {*names, *self.groups(kind), *also})
         return matches[0]
+
+    def not_found(self, what: str, name: str, known: Iterable[str]) -> InputError:
+        """Also names the packages that failed to load, since one of them may provide it."""
+        reasons = [f"\n{package} failed to load: {why}" for package, why in self.broken.items()]
+        return InputError(str(unknown(what, name, known)) + "".join(reasons))
 
     def with_plugins(self, plugins: Iterable[Plugin], package: str) -> "Registry":
         known = {offer.plugin for offer in self.offers}

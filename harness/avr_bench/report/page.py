@@ -18,11 +18,16 @@ from avr_bench.report import diagnostics
 from avr_bench.report.figures import drawings
 from avr_bench.report.filtering import board_data
 from avr_bench.results.board import Board
-from avr_bench.results.folder import REPORT_INDEX, remove_report, stored_path, writing_to
+from avr_bench.results.folder import (
+    IMPLICATIONS,
+    REPORT_INDEX,
+    remove_report,
+    stored_path,
+    writing_to,
+)
 from avr_bench.results.stored import Results, read_json
 
 _TEMPLATES = Path(__file__).parent / "templates"
-_IMPLICATIONS = "examples/implications.json"
 
 
 def write_report(results: Results) -> list[Path]:
@@ -106,8 +111,8 @@ def _printed_tables(board: Board) -> Iterator[tuple[str, Table]]:
 def _counterexamples(results: Results, board: Board) -> dict[str, list[dict[str, Any]]]:
     """By the axiom that was kept."""
     found = defaultdict(list)
-    if stored_path(results.folder, _IMPLICATIONS).exists():
-        stored = read_json(results.folder, _IMPLICATIONS)
+    if stored_path(results.folder, IMPLICATIONS).exists():
+        stored = read_json(results.folder, IMPLICATIONS)
         for example in stored["counterexamples"]:
             if example["board"] == board.name:
                 found[example["kept"]].append(example | stored["profiles"][example["profile"]])

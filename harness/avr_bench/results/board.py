@@ -185,6 +185,7 @@ class Board:
         if (part := self.diagnosed) is None:
             return []
         verdicts = part.profiles * len(self.axioms)
+        known = part.total("tie_known")
         shares = {
             "tied": part.total("tie_profiles") / part.profiles,
             "avr": part.means,
@@ -199,7 +200,7 @@ class Board:
                 **{key: float(by_rule[r]) for key, by_rule in shares.items()},
             }
             for r in self.order
-            if part.total("tie_known")[r]
+            if known[r]
         ]
 
     def implications(self) -> list[dict[str, Any]]:

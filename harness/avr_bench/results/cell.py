@@ -18,6 +18,11 @@ class Cell(NamedTuple):
         source = "Sampled" if self.n else "Real"
         return f"{source} {'rankings' if self.ranked else 'approval ballots'}"
 
+    @property
+    def size(self) -> tuple[int, int, int]:
+        """Sorts cells so that the most readable examples come first."""
+        return self.m, self.n or 0, self.k
+
     def chunk_file(self, number: int) -> str:
         key = hashlib.sha256(json.dumps(self).encode()).hexdigest()[:12]
         return f"profiles/m{self.m}-k{self.k}-{key}-{number}.npz"

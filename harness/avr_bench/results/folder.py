@@ -16,6 +16,7 @@ from filelock import FileLock, Timeout
 from avr_bench.errors import InputError
 
 FORMAT_NAME = "avr-bench results"
+IMPLICATIONS = "examples/implications.json"
 REPORT_INDEX = ".report-files"
 
 _STORED = ("profiles", "examples", "avr.csv", "distances.csv", "tallies.json", "manifest.json")

@@ -55,7 +55,7 @@ def stored_violations(results: Results, plan: Plan) -> Iterator[Case]:
     """From the smallest cells first. Sampled profiles are drawn again, and checked by digest."""
     (rule,), (axiom,), seed = plan.suite.rules, plan.suite.axioms, plan.suite.settings.seed
     cells = {planned.cell: planned for planned in plan.cells.values()}
-    for result in sorted(results.cells, key=lambda r: (r.cell.m, r.cell.n or 0, r.cell.k)):
+    for result in sorted(results.cells, key=lambda r: r.cell.size):
         if rule.label not in result.rules or axiom.label not in result.axioms:
             continue
         r, a = result.rules.index(rule.label), result.axioms.index(axiom.label)

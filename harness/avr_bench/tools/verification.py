@@ -10,7 +10,7 @@ import numpy as np
 
 from avr_bench import limits
 from avr_bench.engine.sampling import sample
-from avr_bench.errors import InputError, PluginError, unknown
+from avr_bench.errors import InputError, PluginError
 from avr_bench.model.profile import Profile
 from avr_bench.model.wording import ballot_texts
 from avr_bench.plugins.entries import Entry
@@ -76,10 +76,7 @@ def _kinds_named(name: str, registry: Registry) -> list[str]:
     }
     if kinds := [kind for kind in _VERIFIED if name in names[kind]]:
         return kinds
-    broken = "".join(
-        f"\n{package} failed to load: {why}" for package, why in registry.broken.items()
-    )
-    raise InputError(f"{unknown('plugin', name, set().union(*names.values()))}{broken}")
+    raise registry.not_found("plugin", name, set().union(*names.values()))
 
 
 def verify_entry(entry: Entry[Any], resolver: Resolver) -> Verification:

@@ -86,7 +86,7 @@ def _split_points(batch: ab.Batch, remaining: Ints) -> Array:
 
 
 def _longest_ballot(batch: ab.Batch) -> int:
-    return max(1, int(np.bitwise_count(batch.approval_masks.view(np.uint64)).max()))
+    return max(1, int(sizes_of(batch.approval_masks).max()))
 
 
 def _among(sets: Ints, m: int) -> Flags:

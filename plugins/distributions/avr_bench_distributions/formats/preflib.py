@@ -1,7 +1,6 @@
 """PrefLib's formats: .soc, .soi, .toc and .toi for rankings, and .cat for categories."""
 
 import re
-from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
@@ -165,7 +164,7 @@ def _check_totals(header: Header, box: BallotBox) -> None:
     for key in ("NUMBER UNIQUE ORDERS", "NUMBER UNIQUE PREFERENCES"):
         if (stated := _number(header, key)) not in (None, len(box.counts)):
             # Writers differ on whether repeated lines and lines with count 0 are counted.
-            cast = Counter(repr(r) for r, n in zip(box.rankings, box.counts, strict=True) if n)
+            cast = {repr(r) for r, n in zip(box.rankings, box.counts, strict=True) if n}
             if not len(cast) <= (stated or 0) <= len(box.counts):
                 found = f"{stated:,} different ballots, but there are {len(cast):,}"
                 raise problem(header[key][0], f"the header says {found}")

@@ -9,7 +9,7 @@ from avr_bench_distributions.formats.sheet_table import Column, Layout, Table
 
 
 def _is_vote(value: str) -> bool:
-    return value in words.APPROVED | words.NOT_APPROVED or words.rank_in_cell(value) is not None
+    return value in words.MARKS or words.rank_in_cell(value) is not None
 
 
 def is_free_text(column: Column) -> bool:
@@ -78,7 +78,7 @@ def _rank_given(value: str, layout: Layout, m: int) -> int | None:
     """0 for none, 1 for an approval, and None if the cell makes no sense."""
     if value in words.BLANK:
         return 0
-    if layout == "approvals" and value in words.APPROVED | words.NOT_APPROVED:
+    if layout == "approvals" and value in words.MARKS:
         return int(value in words.APPROVED)
     rank = words.rank_in_cell(value)
     return rank if rank is not None and rank <= (1 if layout == "approvals" else m) else None

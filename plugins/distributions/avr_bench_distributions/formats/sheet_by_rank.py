@@ -21,8 +21,8 @@ def has_rank_headings(table: Table, columns: list[Column]) -> bool:
             "headings and cells are both numbers, so a column could be a rank or a candidate: "
             "add a header that names them, or set the option `layout` to names, ranks or approvals",
         )
-    marks = words.APPROVED | words.NOT_APPROVED  # `Choice 1` over marks is a candidate
-    return bool(ranks) and not all(column.values <= marks for column in ranks)
+    # `Choice 1` over marks is a candidate.
+    return bool(ranks) and not all(column.values <= words.MARKS for column in ranks)
 
 
 def spread_out(table: Table, columns: list[Column]) -> list[Column]:
@@ -94,9 +94,10 @@ def from_names(
     if len(numbers) < len(names):
         raise ab.InputError("`candidates` lists a name twice")
     nothing = words.NO_CHOICE - set(numbers)
+    passes = nothing - words.BLANK
     for line, cells in table.rows(columns):
         filled = [i for i, cell in enumerate(cells) if cell.casefold() not in nothing]
-        passed = any(cell.casefold() in nothing - words.BLANK for cell in cells)
+        passed = any(cell.casefold() in passes for cell in cells)
         if strangers := [cells[i] for i in filled if cells[i].casefold() not in numbers]:
             raise problem(line, str(ab.unknown("candidate", strangers[0], names)))
         ranking: Ranking = list(dict.fromkeys(numbers[cells[i].casefold()] for i in filled))

@@ -98,7 +98,7 @@ def _is_bookkeeping(column: Column) -> bool:
 
 def _reads_as_votes(column: Column, votes: list[Column]) -> bool:
     """A candidate may be called Weight or Time. Then it has marks, or ranks that the rest lack."""
-    marks = words.APPROVED | words.NOT_APPROVED | {"0", "1"}
+    marks = words.MARKS | {"0", "1"}
     if not column.values or not any(other.values for other in votes):
         return False
     if all(other.values <= marks for other in votes):

@@ -36,6 +36,7 @@ BLANK = frozenset({"", "-", "–", "—", "n/a", "#n/a", "skipped", "undervote"}
 NO_CHOICE = BLANK | {"none", "no preference", "no choice", "no vote", "abstain", "blank", "(blank)"}
 APPROVED = frozenset({"x", "yes", "y", "true", "approve", "approved", "checked", "✓", "✔", "☑"})
 NOT_APPROVED = frozenset({"no", "n", "false", "disapprove", "not approved", "unchecked", "☐"})
+MARKS = APPROVED | NOT_APPROVED
 
 
 @lru_cache(maxsize=4096)
