@@ -4,13 +4,16 @@ import json
 import os
 import socket
 import subprocess
-from contextlib import ExitStack
+import time
+from contextlib import ExitStack, closing
 
 import pytest
 import yaml
 from distributed import Client
 
 import avr_bench as ab
+from avr_bench.execution.cluster import ClusterExecutor
+from avr_bench.execution.tasks import Task
 from processes import saved_chunks, started, wait_for
 from test_runs import stored
 
@@ -133,3 +136,13 @@ def test_an_unreachable_scheduler(cli, here):
     assert (
         code == 2 and "cannot reach a Dask scheduler" in errors and not (here / "results").exists()
     )
+
+
+def test_progress_is_shown_while_tasks_keep_finishing(cluster):
+    address, add_workers = cluster
+    add_workers(1)
+    tasks, finished, shown_at = [Task(i, time.sleep, (0.05,)) for i in range(40)], [], []
+    with closing(ClusterExecutor(address, [], [])) as executor:
+        for key, _ in executor.run(tasks, lambda _: shown_at.append(len(finished))):
+            finished.append(key)
+    assert sorted(finished) == [*range(40)] and any(10 < done < 40 for done in shown_at)

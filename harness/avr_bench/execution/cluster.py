@@ -1,6 +1,7 @@
 """Workers on a dask.distributed cluster."""
 
 import logging
+import time
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
@@ -91,8 +92,11 @@ class ClusterExecutor:
         done: SimpleQueue[Any] = SimpleQueue()
         with self._connected():
             try:
-                threads = self._threads()
+                threads, checked = self._threads(), time.monotonic()
                 while True:
+                    if time.monotonic() - checked >= _POLL_SECONDS:
+                        threads, checked = self._threads(), time.monotonic()
+                        watch([] if threads else None)
                     for task in islice(waiting, max(0, 4 * max(threads, 1) - len(running))):
                         future = self.client.submit(_perform, task, self.expected, pure=False)
                         running[future] = task
@@ -102,8 +106,6 @@ class ClusterExecutor:
                     try:
                         future = done.get(timeout=_POLL_SECONDS)
                     except Empty:
-                        threads = self._threads()
-                        watch([] if threads else None)
                         continue
                     task = running.pop(future)
                     yield task.key, self._result(future, task)
