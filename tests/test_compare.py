@@ -1,4 +1,5 @@
 import json
+import os
 from dataclasses import replace
 from xml.etree import ElementTree
 
@@ -8,6 +9,7 @@ import yaml
 import avr_bench as ab
 from avr_bench_axioms.stability import jr
 from false_alarms import USUAL_SLIPS, alarms, shaky
+from processes import started
 
 SUITE = {
     "profiles": 2000,
@@ -148,3 +150,16 @@ def test_unusual_defaults_are_described_alike_in_every_process():
 
     parameters = run(axioms=[mine], profiles=5).entries("axioms")["mine"]["parameters"]
     assert parameters["names"] == list("abcdefgh") and "0x" not in parameters["key"]
+
+
+@pytest.mark.parametrize("form", ["text", "markdown", "json"])
+def test_a_closed_pipe_is_not_taken_for_a_verdict(gate, form):
+    assert gate(rules=["borda"])[0] == 1
+    reading, writing = os.pipe()
+    os.close(reading)
+    with started(
+        "avr_bench", "compare", "base", "new", "--format", form, stdout=writing
+    ) as process:
+        os.close(writing)
+        errors = process.communicate(timeout=60)[1]
+    assert (process.returncode, errors) == (141, "")

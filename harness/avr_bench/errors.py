@@ -12,6 +12,7 @@ class ExitCode(IntEnum):
     BAD_INPUT = 2
     PLUGIN_FAILED = 3
     INTERRUPTED = 130
+    PIPE_CLOSED = 141
 
 
 class InputError(ValueError):

@@ -31,7 +31,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         )
     except BrokenPipeError:  # the reader, such as `head`, has seen enough
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return ExitCode.FINE
+        return ExitCode.PIPE_CLOSED
     except OSError as error:
         return _complain(
             f"error: {error.filename or 'cannot go on'}: {error.strerror or error}",

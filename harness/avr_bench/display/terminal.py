@@ -2,6 +2,7 @@
 
 import textwrap
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 
 from rich import box
 from rich.cells import cell_len
@@ -11,6 +12,7 @@ from rich.table import Table as RichTable
 from rich.text import Text
 
 from avr_bench.display.table import Block, Table, printable
+from avr_bench.errors import ExitCode
 
 _GAP = 2
 _RULED = box.Box("    \n    \n────\n    \n────\n    \n    \n    \n")
@@ -18,8 +20,15 @@ _RULED = box.Box("    \n    \n────\n    \n────\n    \n    \n    
 COMPILING = "Compiling kernels. They are cached, so later runs start at once."
 
 
+class _Console(Console):
+    def on_broken_pipe(self) -> None:
+        with suppress(SystemExit):  # rich's own code, 1, would read as a failed check
+            super().on_broken_pipe()
+        raise SystemExit(ExitCode.PIPE_CLOSED)
+
+
 def console(stderr: bool = False) -> Console:
-    return Console(stderr=stderr, markup=False, emoji=False, highlight=False)
+    return _Console(stderr=stderr, markup=False, emoji=False, highlight=False)
 
 
 def say(text: str, stderr: bool = True) -> None:
