@@ -3,6 +3,7 @@
 import csv
 import shutil
 
+import pytest
 import safetensors.numpy
 
 import avr_bench as ab
@@ -39,6 +40,38 @@ def test_results_of_format_2(cli, here):
     assert results.witnesses and results.inter_profile_leaderboard and results.measure_leaderboard
     assert results.profile(rows[-1]).n == 7 and ab.compare(results, results).passed
     assert cli("report", "old")[0] == 0
+
+
+def test_winners_in_space_and_the_distance_jaccard_of_format_2(cli, here):
+    results = ab.load_results(shutil.copytree(ROOT / "tests/data/format-2/in-space", here / "old"))
+    for name in ("avr", "distances"):
+        with (here / f"old/{name}.csv").open() as file:
+            written = list(csv.DictReader(file))
+        assert [{k: str(v) for k, v in row.items()} for row in getattr(results, name)] == written
+    assert results.suite.distance.use == "jaccard" and ab.compare(results, results).passed
+    assert results.profile(next(results.per_profile())).coordinates.voters.shape == (9, 2)
+    assert cli("merge", "old", "old", "--out", "merged")[0] == 0
+    assert (here / "merged/distances.csv").read_text() == (here / "old/distances.csv").read_text()
+    assert cli("report", "old")[0] == 0
+    assert (here / "old/figures/winners-square.svg").is_file()
+
+
+def test_a_history_of_format_1(cli, here):
+    shutil.copytree(ROOT / "tests/data/format-2/in-space", here / "old")
+    path = shutil.copyfile(ROOT / "tests/data/history-1/history.jsonl", here / "history.jsonl")
+    released = path.read_bytes()
+    assert "already" in cli("record", "old")[2]  # since the last line is that folder's
+
+    # The same suite, run today, is not marked as changed.
+    (here / "plane.yaml").write_text(ab.load_results("old").suite.text)
+    assert cli("run", "plane.yaml", "-j", 0)[0] == 0 and cli("record", "results/plane")[0] == 0
+    assert path.read_bytes().startswith(released)
+    assert cli("report", "results/plane", "--history", path)[0] == 0
+    with (here / "results/plane/figures/history.csv").open() as file:
+        rows = [row for row in csv.DictReader(file) if row["rule"] == "sntv"]
+    assert [row["commit"] for row in rows[:3]] == ["ab90377", "003d192", "75333db"]
+    assert [row["suite"] for row in rows] == ["", "changed", "", ""]
+    assert [float(row["AVR"]) for row in rows] == pytest.approx([0.275, *[1 / 3] * 3], abs=5e-4)
 
 
 def test_a_cached_model_of_format_1_elects_without_training(here, monkeypatch):
