@@ -26,6 +26,7 @@ from avr_bench.running.executors.tasks import Executor, InProcess
 from avr_bench.running.fitting import fit_models
 from avr_bench.running.manifest import left_out_of, new_manifest, software
 from avr_bench.running.progress import Progress
+from avr_bench.running.reference_answers import reference_answers
 from avr_bench.running.resuming import confirm_chunks, confirm_models
 from avr_bench.running.reuse.model_cache import ModelCache
 from avr_bench.running.reuse.saved_chunks import advice, summary
@@ -140,6 +141,7 @@ def _run(
     if text := advice(plan.suite.entries()):
         progress.say(text)
     examples.implications(plan, cells)
+    references = reference_answers(plan, executor, work)
     boards = boards_of(cells)
     manifest: dict[str, Any] = new_manifest(
         plan.suite, plan.notes, work.destination(bool(failures)), bool(failures)
@@ -152,6 +154,7 @@ def _run(
             "reused": dict(sorted((+timings.reused).items())),
         },
         "cells": [result.describe() for result in cells],
+        "reference_answers": references,
     }
     if left_out := left_out_of(plan, boards):
         manifest["left_out"] = left_out

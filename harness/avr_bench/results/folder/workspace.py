@@ -6,10 +6,11 @@ place. Readers look there first and the next run completes the move, so a kill h
 
 import json
 import shutil
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from filelock import FileLock, Timeout
 
@@ -76,6 +77,21 @@ class Workspace:
         """Write a chunk's two files."""
         self.write(name_beside(name), saved.beside)
         self.write(name, saved.chunk)
+
+    def keep_for_reuse(self, name: str, findings: Mapping[str, Any]) -> None:
+        """Save JSON data for a later run, each item under a digest of all that shaped it."""
+        data = json.dumps(findings).encode()
+        self.write(f"{REUSE}/{name}", ownership.digest_of(data).encode() + data)
+
+    def read_for_reuse(self, name: str) -> dict[str, Any]:
+        """Return what earlier runs gave to `keep_for_reuse`, leaving out any damaged file."""
+        findings: dict[str, Any] = {}
+        for folder in self.stores:
+            with suppress(OSError):
+                seal, brace, rest = (folder / REUSE / name).read_bytes().partition(b"{")
+                if seal == ownership.digest_of(brace + rest).encode():
+                    findings |= json.loads(brace + rest)
+        return findings
 
     def keep_only(self, names: Iterable[str]) -> None:
         """Delete the saved chunks that a stopped run or a failed attempt left, but for those."""

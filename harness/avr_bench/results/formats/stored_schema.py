@@ -103,7 +103,10 @@ class Manifest(_Stored):
     finished: str
     commit: str | None = None
     committed: int | None = None  # seconds since 1970
+    subject: str | None = None  # the first line of the commit's message
+    ancestors: int | None = None  # the commits that lead to it
     clean: bool | None = None
+    suite_file: str | None = None  # its path from the top of the repository
     families: dict[str, str] = {}  # what each family of axioms is about
     versions: dict[str, str]
     suite: StoredSuite
@@ -119,6 +122,7 @@ class Manifest(_Stored):
     timings: _Timings
     cells: list[_Cell]
     left_out: dict[str, LeftOut] = {}  # by leaderboard
+    reference_answers: dict[str, dict[str, float]] = {}  # by cell, and by a plugin's kind and label
 
 
 class _ExampleProfile(_Stored):

@@ -2,14 +2,12 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
-from pathlib import Path
+from collections.abc import Iterator
 from typing import Any
 
 from avr_bench.elections.naming import marked_lines
 from avr_bench.metrics.core.cell_result import CellResult
-from avr_bench.results.formats.layout import FORMAT_VERSION, REUSE, WITNESSES
+from avr_bench.results.formats.layout import FORMAT_VERSION, WITNESSES
 from avr_bench.results.formats.provenance import PROFILES, SavedChunk
 from avr_bench.results.leaderboard import boards_of
 from avr_bench.running.evaluating import Evaluation
@@ -18,9 +16,8 @@ from avr_bench.running.examples.saving import first_seen, most_lines
 from avr_bench.running.executors.tasks import Task, within
 from avr_bench.suites.plan import PlannedCell
 from avr_bench.support.digests import digest
-from avr_bench.support.ownership import digest_of
 
-_KEPT = f"{REUSE}/witnesses"
+_KEPT_AS = "witnesses"
 _PASSING = "this run"  # begins the key of a witness that is not to be kept
 
 
@@ -33,7 +30,7 @@ def save_witnesses(evaluation: Evaluation, results: list[CellResult]) -> None:
         for (rule, axiom), (number, index) in first_seen(own, "inter_violated_at").items():
             wanted[number, index // plan.cells[number].chunk_size].append((rule, axiom, index))
     keys = {(key, v): _key(evaluation, key, v) for key, own in wanted.items() for v in own}
-    found = _saved(evaluation.work.stores)
+    found = evaluation.work.read_for_reuse(_KEPT_AS)
     missing = {key: [v for v in own if keys[key, v] not in found] for key, own in wanted.items()}
     tasks = _tasks(evaluation, {key: own for key, own in missing.items() if own})
     for key, pairs in evaluation.executor.run(tasks, lambda workers: None):
@@ -44,10 +41,8 @@ def save_witnesses(evaluation: Evaluation, results: list[CellResult]) -> None:
         for (key, (rule, axiom, _)), known in keys.items()
         if known in found
     }
-    kept = json.dumps(
-        {known: found[known] for known in stored if not known.startswith(_PASSING)}
-    ).encode()
-    evaluation.work.write(_KEPT, digest_of(kept).encode() + kept)
+    kept = {known: found[known] for known in stored if not known.startswith(_PASSING)}
+    evaluation.work.keep_for_reuse(_KEPT_AS, kept)
     if stored:
         data = {"format_version": FORMAT_VERSION, "witnesses": [*stored.values()]}
         evaluation.work.write(WITNESSES, json.dumps(data).encode() + b"\n")
@@ -63,15 +58,6 @@ def _key(evaluation: Evaluation, key: tuple[int, int], violation: Violation) -> 
         if had.keys.keys() - had.undeclared >= {*names}:
             return digest(had.stop, violation, [had.keys[name] for name in names])
     return f"{_PASSING} {key} {violation}"
-
-
-def _saved(folders: Sequence[Path]) -> dict[str, dict[str, Any]]:
-    found = dict[str, dict[str, Any]]()
-    for folder in folders:
-        with suppress(OSError):
-            seal, brace, rest = (folder / _KEPT).read_bytes().partition(b"{")
-            found |= json.loads(brace + rest) if seal == digest_of(brace + rest).encode() else {}
-    return found
 
 
 def _tasks(
