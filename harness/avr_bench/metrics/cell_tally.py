@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from avr_bench.kernels.arrays import Array, Flags, Ints
+from avr_bench.kernels.arrays import Array, Committees, Flags, Ints
 from avr_bench.kernels.committees import members_of
 from avr_bench.metrics.all_kinds import KINDS
 from avr_bench.metrics.core.job import Labels
@@ -37,6 +37,10 @@ class CellTally:
             for kind in KINDS.values():
                 self._by_file[number] |= kind.of_file(tally.counts, self.points)
 
+    def drawing_lots(self, rules: Sequence[str]) -> set[str]:
+        """Return those of the cell's rules that its chunks saw drawing lots other than by `rng`."""
+        return {rules[r] for r in np.flatnonzero(self.total.counts.get("ever_drew", ()))}
+
     def counts(self, drew: Flags) -> Counts:
         """The cell's counts, given which rules drew lots unasked anywhere in the run."""
         files = [self._by_file[number] for number in sorted(self._by_file)]
@@ -51,6 +55,8 @@ class CellTally:
 
 def narrowed(outcome: Outcome, rules: Sequence[str], labels: Labels) -> Outcome:
     """The outcome of those rules, axioms and measures alone. Kinds without labels are dropped."""
+    if tuple(rules) == outcome.rules and list(labels.items()) == list(outcome.labels.items()):
+        return outcome
     rows = [outcome.rules.index(rule) for rule in rules]
     gone = outcome.labels.keys() - labels.keys()
     counts: Counts = {
@@ -85,8 +91,11 @@ def merged(outcomes: Sequence[Outcome], k: int) -> Outcome:
         if axes.count("rule") < 2 and all(name in own.counts for own in outcomes):
             each = [own.counts[name] for own in outcomes]
             counts[name] = np.concatenate(each, axes.index("rule")) if "rule" in axes else count
-    seated = np.concatenate([own.elected() for own in outcomes])
-    committees = members_of(seated.reshape(-1, seated.shape[2]), k).reshape(*seated.shape[:2], k)
+
+    def committees() -> Committees:
+        seated = np.concatenate([outcome.elected() for outcome in outcomes])
+        return members_of(seated.reshape(-1, seated.shape[2]), k).reshape(*seated.shape[:2], k)
+
     return replace(
         first,
         rules=tuple(rule for own in outcomes for rule in own.rules),

@@ -55,11 +55,9 @@ class Evaluation:
         for key, evaluated in self.executor.run(self._tasks(timings), self._watch):
             del self.unfinished[key]
             self._save(key, evaluated, timings, reused=False)
-        drew = {
-            self.jobs[self.plan.cells[number].lineup].rule_labels[r]
-            for number, tally in self.tallies.items()
-            for r in np.flatnonzero(tally.total.counts.get("ever_drew", ()))
-        }
+        drew: set[str] = set()
+        for number, planned in self.plan.cells.items():
+            drew |= self.tallies[number].drawing_lots(self.jobs[planned.lineup].rule_labels)
         return [self._result(planned, drew) for planned in self.plan.cells.values()]
 
     def models(self, planned: PlannedCell) -> dict[str, Fitted]:

@@ -79,6 +79,13 @@ class CellResult:
         same_votes = bool(self.votes) and sorted(self.votes) == sorted(other.votes)
         return self.digest == other.digest or same_votes
 
+    def has_judges_of(self, other: "CellResult") -> bool:
+        """Whether both cells have the same axioms and measures, in any order."""
+        kinds = self.labels.keys() | other.labels.keys()
+        return all(
+            set(self.labels.get(kind, ())) == set(other.labels.get(kind, ())) for kind in kinds
+        )
+
     def where(self) -> dict[str, Any]:
         """The columns that identify the cell in a table."""
         cell = self.cell

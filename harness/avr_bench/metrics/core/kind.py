@@ -1,7 +1,7 @@
-"""The interface of a kind of result: how it is computed, tallied, stored, pooled and compared.
+"""The interface of a kind of result: how it is computed, tallied, stored and pooled.
 
 A kind overrides the steps that it has, and is listed in `all_kinds.py`. The runner, the stored
-formats, the leaderboards and the gate go through that list.
+formats and the leaderboards go through that list.
 """
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -15,7 +15,6 @@ from avr_bench.metrics.core.cell_result import CellResult
 from avr_bench.metrics.core.job import Job
 from avr_bench.metrics.core.outcome import Outcome, Record
 from avr_bench.metrics.core.recall import Recall
-from avr_bench.metrics.core.shift import CellPair, Evidence, TwoRuns
 from avr_bench.metrics.core.tally import Counts
 from avr_bench.plugins.entries import Entry
 from avr_bench.plugins.entry_records import EntryRecord
@@ -118,8 +117,11 @@ class Kind(Generic[R, Pool]):
         """The record in a chunk's file, if any. Raises ValueError or KeyError on damage."""
         return None
 
-    def merged(self, records: Sequence[R], committees: Committees) -> R:
-        """One record from those of several sets of rules, which elected [rule, profile, k]."""
+    def merged(self, records: Sequence[R], committees: Callable[[], Committees]) -> R:
+        """One record from those of several sets of rules.
+
+        `committees` works out what they elected, as [rule, profile, k], for a kind that needs it.
+        """
         raise NotImplementedError
 
     def check(self, result: CellResult) -> None:
@@ -129,17 +131,11 @@ class Kind(Generic[R, Pool]):
         """A stored record as its cell sees it, and a few counts that tie it to that cell."""
         return record, {}
 
-    # Pool and compare
+    # Pool
 
     def pool(self, board: Board) -> Pool:
         """Its results over a leaderboard's cells."""
         raise NotImplementedError
-
-    def compare(
-        self, runs: TwoRuns, pairs: Sequence[CellPair], rules: Sequence[str]
-    ) -> Iterator[Evidence]:
-        """How those rules changed over the cells that a leaderboard has in both runs."""
-        return iter(())
 
 
 def require(result: CellResult, names: Sequence[str] | Mapping[str, Any]) -> None:

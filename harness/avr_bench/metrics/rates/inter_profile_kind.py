@@ -1,6 +1,6 @@
 """Violations of the axioms that run a rule again on changed profiles, as a kind of result."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
@@ -13,12 +13,9 @@ from avr_bench.kernels.arrays import Array, Committees, Flags, Ints
 from avr_bench.metrics.core.cell_result import CellResult
 from avr_bench.metrics.core.kind import Block, Board, Kind, Stored, require
 from avr_bench.metrics.core.outcome import Outcome
-from avr_bench.metrics.core.shift import CellPair, Evidence, TwoRuns
-from avr_bench.metrics.core.standing import IVR
 from avr_bench.metrics.core.tally import NOWHERE, Counts, Statistic, declared, products_of
 from avr_bench.metrics.rates.claim_counts import claim_counts
 from avr_bench.metrics.rates.inter_profile_pool import InterProfile
-from avr_bench.metrics.rates.rate_shifts import rate_evidence
 from avr_bench.metrics.rates.verdict_record import Verdicts
 from avr_bench.plugins.entries import Entry
 from avr_bench.support import activity
@@ -116,7 +113,7 @@ class InterProfileRates(Kind[Verdicts, InterProfile | None]):
             raise ValueError("its findings do not fit its labels")
         return Verdicts(labels, codes)
 
-    def merged(self, records: Sequence[Verdicts], committees: Committees) -> Verdicts:
+    def merged(self, records: Sequence[Verdicts], committees: Callable[[], Committees]) -> Verdicts:
         return Verdicts(records[0].labels, np.concatenate([own.codes for own in records]))
 
     def check(self, result: CellResult) -> None:
@@ -138,12 +135,6 @@ class InterProfileRates(Kind[Verdicts, InterProfile | None]):
             return map(self.record, board.outcomes(result))
 
         return InterProfile(board.cells, records) if board.cells[0].inter_profile else None
-
-    def compare(
-        self, runs: TwoRuns, pairs: Sequence[CellPair], rules: Sequence[str]
-    ) -> Iterator[Evidence]:
-        if axioms := pairs[0][0].inter_profile:
-            yield from rate_evidence(runs, pairs, rules, axioms, IVR)
 
 
 INTER_PROFILE = InterProfileRates()

@@ -1,6 +1,6 @@
 """Violations of the axioms that judge committees, as a kind of result."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,12 +10,10 @@ from avr_bench.kernels.arrays import Array, Committees, Flags, Ints
 from avr_bench.metrics.core.cell_result import CellResult
 from avr_bench.metrics.core.kind import Block, Board, Kind, Stored, require
 from avr_bench.metrics.core.outcome import Outcome
-from avr_bench.metrics.core.shift import CellPair, Evidence, TwoRuns
 from avr_bench.metrics.core.standing import AVR, Standing
 from avr_bench.metrics.core.tally import Counts, Statistic, declared, products_of
 from avr_bench.metrics.rates.claim_counts import claim_counts
 from avr_bench.metrics.rates.rate_pool import RatePool
-from avr_bench.metrics.rates.rate_shifts import rate_evidence
 from avr_bench.metrics.rates.verdict_record import Verdicts
 from avr_bench.plugins.axiom_weights import points_of
 from avr_bench.plugins.entries import Entry
@@ -70,7 +68,7 @@ class Rates(Kind[Verdicts, Standing]):
             raise ValueError("its verdicts do not fit its labels")
         return Verdicts(tuple(about[self.name]), violated.view(bool))
 
-    def merged(self, records: Sequence[Verdicts], committees: Committees) -> Verdicts:
+    def merged(self, records: Sequence[Verdicts], committees: Callable[[], Committees]) -> Verdicts:
         return Verdicts(records[0].labels, np.concatenate([own.codes for own in records]))
 
     def check(self, result: CellResult) -> None:
@@ -91,11 +89,6 @@ class Rates(Kind[Verdicts, Standing]):
                 yield from (self.record(own).totals(points) for own in board.outcomes(result))
 
         return RatePool(board.cells, totals, points).standing(AVR, board.bounds)
-
-    def compare(
-        self, runs: TwoRuns, pairs: Sequence[CellPair], rules: Sequence[str]
-    ) -> Iterator[Evidence]:
-        return rate_evidence(runs, pairs, rules, pairs[0][0].axioms, AVR)
 
 
 RATES = Rates()

@@ -1,6 +1,6 @@
 """The values of measures, as a kind of result."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, cast
 
 import numpy as np
@@ -10,13 +10,11 @@ from avr_bench.kernels.arrays import Array, Committees, Floats, Ints
 from avr_bench.metrics.core.cell_result import CellResult
 from avr_bench.metrics.core.kind import Block, Board, Kind, Stored, require
 from avr_bench.metrics.core.outcome import Outcome
-from avr_bench.metrics.core.shift import CellPair, Evidence, TwoRuns
 from avr_bench.metrics.core.standing import Standing
 from avr_bench.metrics.core.tally import Counts, Statistic, declared
 from avr_bench.metrics.values.readings import Readings, in_use, measure_elected
 from avr_bench.metrics.values.value_pool import MeasureStandings
 from avr_bench.metrics.values.value_record import MEASURED, Coded, Measured
-from avr_bench.metrics.values.value_shifts import measure_evidence
 from avr_bench.plugins.entries import Entry
 from avr_bench.plugins.plugin_kinds import Measure
 
@@ -88,11 +86,11 @@ class Values(Kind[Measured, dict[str, Standing]]):
         record.check(len(about["rules"]), about["profiles"])
         return record
 
-    def merged(self, records: Sequence[Measured], committees: Committees) -> Measured:
+    def merged(self, records: Sequence[Measured], committees: Callable[[], Committees]) -> Measured:
         labels = records[0].labels
         grid = np.concatenate([own.answers(range(len(own.which)), labels) for own in records])
         best = [max((own.best(label) for own in records), key=len) for label in labels]
-        return Measured.of(labels, [_readings(grid, committees, best)])
+        return Measured.of(labels, [_readings(grid, committees(), best)])
 
     def check(self, result: CellResult) -> None:
         if not result.measures:
@@ -107,11 +105,6 @@ class Values(Kind[Measured, dict[str, Standing]]):
     def pool(self, board: Board) -> dict[str, Standing]:
         about = board.about["measures"]
         return MeasureStandings(board.cells, about, board.bounds, board.outcomes).by_label
-
-    def compare(
-        self, runs: TwoRuns, pairs: Sequence[CellPair], rules: Sequence[str]
-    ) -> Iterator[Evidence]:
-        return measure_evidence(runs, pairs, rules)
 
 
 VALUES = Values()

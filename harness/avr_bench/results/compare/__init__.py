@@ -1,1 +1,1 @@
-"""The gate, which compares a run with a baseline."""
+"""Compare a run with a baseline, and say whether any rule has got worse."""

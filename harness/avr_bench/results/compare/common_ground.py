@@ -1,16 +1,12 @@
 """What two runs are known to have in common: profiles, luck, and plugins that are unchanged."""
 
-from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-import numpy as np
-
 from avr_bench.calling.blocks import block_size
-from avr_bench.kernels.arrays import Array
-from avr_bench.metrics.core.cell_result import CellResult
-from avr_bench.metrics.core.shift import CellPair, Pick
 from avr_bench.plugins.entry_records import EntryRecord, Reference, entries_in
+from avr_bench.plugins.plugin_source import OWN_PACKAGE
+from avr_bench.results.compare.stretches import CellPair
 from avr_bench.results.finished_run import Results
 
 
@@ -26,32 +22,6 @@ class Runs:
         """The cells that both have."""
         now = {result.cell: result for result in self.new.cells}
         return [(result, now[result.cell]) for result in self.base.cells if result.cell in now]
-
-    def about(self, key: str) -> dict[str, EntryRecord]:
-        """The baseline's `axioms` or `measures`, by label."""
-        return self.base.entries(key)
-
-    def stretches(
-        self, pair: CellPair, picks: Sequence[Pick], profiles: int | None = None
-    ) -> Iterator[tuple[list[Array], list[Array]]]:
-        """Equal stretches of one cell in both runs, however cut, up to so many profiles.
-
-        Files are paired by their votes, and samples in the order drawn. Pairing unrelated samples
-        does no harm, since their differences are as likely either way.
-        """
-        sides = _picked(self.base, pair[0], picks), _picked(self.new, pair[1], picks)
-        ours, theirs = map(next, sides)
-        left = min(pair[0].profiles, pair[1].profiles) if profiles is None else profiles
-        while left:
-            ours = ours if ours[0].shape[2] else next(sides[0])
-            theirs = theirs if theirs[0].shape[2] else next(sides[1])
-            size = min(left, ours[0].shape[2], theirs[0].shape[2])
-            yield [own[:, :, :size] for own in ours], [own[:, :, :size] for own in theirs]
-            ours, theirs = [own[:, :, size:] for own in ours], [own[:, :, size:] for own in theirs]
-            left -= size
-        for side in sides:  # reading each to the end checks it against its tallies
-            for _ in side:
-                pass
 
     @property
     def same_seed(self) -> bool:
@@ -69,21 +39,35 @@ class Runs:
         was, now = (run.entries(f"{kind}s").get(label) for run in (self.base, self.new))
         if was is None or now is None or _as_written(was) != _as_written(now):
             return True
-        names = self._plugins_behind(was)
-        return any(name.partition(" ")[2] in names for name in self.other_sources)
+        return any(part.use in self._edited_names for part in self._with_its_parts(was))
 
-    def _plugins_behind(self, entry: EntryRecord) -> set[str]:
+    def users_source_differs(self, kind: str, label: str) -> bool:
+        """Whether both runs have the entry, but other source for a user's plugin behind it."""
+        was, now = (run.entries(f"{kind}s").get(label) for run in (self.base, self.new))
+        if was is None or now is None:
+            return False
+        return any(
+            part.package != OWN_PACKAGE and part.use in self._edited_names
+            for part in self._with_its_parts(was)
+        )
+
+    @cached_property
+    def _edited_names(self) -> set[str]:
+        return {name.partition(" ")[2] for name in self.other_sources}
+
+    def _with_its_parts(self, entry: EntryRecord) -> list[EntryRecord]:
+        """Return one of the baseline's entries, and all that its parameters lead to."""
         listed = self.base.entries("axioms") | self.base.entries("distributions")
-        found, waiting = dict[str, str](), [entry]
+        found, waiting = dict[str, EntryRecord](), [entry]
         while waiting:
-            if (own := waiting.pop()).label not in found:
-                found[own.label] = own.use
-                for value in (*own.parameters.values(), own.train_on):
+            if (record := waiting.pop()).label not in found:
+                found[record.label] = record
+                for value in (*record.parameters.values(), record.train_on):
                     for part in entries_in(value):
                         waiting.append(
                             listed[part.suite_label] if isinstance(part, Reference) else part
                         )
-        return set(found.values())
+        return list(found.values())
 
     def same_profiles(self, pair: CellPair) -> int:
         """How many of the cell's first profiles are the same in both runs."""
@@ -118,12 +102,3 @@ class Runs:
 
 def _as_written(entry: EntryRecord) -> object:
     return entry.model_dump(exclude={"package"})
-
-
-def _picked(results: Results, cell: CellResult, picks: Sequence[Pick]) -> Iterator[list[Array]]:
-    chunks = ([pick(outcome) for pick in picks] for outcome in results.outcomes(cell))
-    if cell.files:
-        order = np.argsort(cell.votes, kind="stable")
-        yield [np.concatenate(parts, axis=2)[:, :, order] for parts in zip(*chunks, strict=True)]
-    else:
-        yield from chunks

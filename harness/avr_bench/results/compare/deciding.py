@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from math import ceil, log2
 from statistics import NormalDist
 
-from avr_bench.metrics.core.shift import Shift
 from avr_bench.metrics.inference.statistics import holm
+from avr_bench.results.compare.shift import Shift
 from avr_bench.results.compare.verdicts import TOO_FEW, Change, Detail
 
 LEVEL = 0.01

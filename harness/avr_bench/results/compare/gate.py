@@ -1,22 +1,24 @@
-"""The CI gate. It passes a rule only where the two runs show that the rule has not got worse."""
+"""Compare two runs. A rule passes only where they show that it has not got worse."""
 
 import os
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from avr_bench import limits
 from avr_bench.errors import InputError
-from avr_bench.metrics.all_kinds import KINDS
-from avr_bench.metrics.core.shift import CellPair, Evidence
 from avr_bench.metrics.core.standing import AVR, IVR
-from avr_bench.metrics.rates.rate_shifts import RateShift
+from avr_bench.results.compare.cell_comparison import CellComparison, compare_cells
 from avr_bench.results.compare.common_ground import Runs
 from avr_bench.results.compare.deciding import FEWEST, Trial, decide, details_of
 from avr_bench.results.compare.first_violations import newly_violated
-from avr_bench.results.compare.meaning import differences
+from avr_bench.results.compare.rate_shifts import RateShift, rate_evidence
 from avr_bench.results.compare.regressions import regressions
-from avr_bench.results.compare.same_verdicts import contradictions
-from avr_bench.results.compare.verdicts import TOO_FEW, Change, Comparison
+from avr_bench.results.compare.same_verdicts import Contradictions
+from avr_bench.results.compare.shift import Evidence
+from avr_bench.results.compare.stretches import CellPair
+from avr_bench.results.compare.value_shifts import measure_evidence
+from avr_bench.results.compare.verdicts import TOO_FEW, Change, Comparison, IncomparableError
+from avr_bench.results.exam.meanings import differences
 from avr_bench.results.finished_run import Results
 from avr_bench.results.leaderboard import Leaderboard
 from avr_bench.results.opening import open_results
@@ -38,26 +40,33 @@ def compare(
     if not before.cells:
         raise InputError(f"the baseline in {before.folder} is empty: its run failed")
     runs = Runs(before, after)
-    if reasons := list(differences(before, after)) or contradictions(runs):
-        raise InputError("\n  ".join(["these results are incomparable:", *reasons]))
+    _refuse(differences(before, after))
     now = {result.cell for result in after.cells}
     found = Comparison(
         [str(result.cell) for result in before.cells if result.cell not in now],
         list(_notes(runs)),
         failed_plugins=[f"the {f['kind']} {f['label']}" for f in after.manifest["failures"]],
     )
-    trials = [t for board in before.boards for t in _trials(runs, board, found)]
+    contradictions = Contradictions(runs)
+    trials: list[Trial] = []
+    cells: dict[str, list[CellComparison]] = {}  # by leaderboard
+    for board in before.boards:
+        on_board = {result.cell for result in board.cells}
+        pairs = [pair for pair in runs.pairs if pair[0].cell in on_board]
+        rules = _rules_to_test(runs, board, pairs, found)
+        cells[board.name] = compare_cells(runs, pairs, rules, contradictions)
+        if rules:
+            trials += _trials(runs, board, cells[board.name], found)
+    _refuse(contradictions.reasons())
     for rate in (AVR, IVR, None):  # apart, so that the others cannot blunt the test of the AVR
         family = [
             t for t in trials if (t.change.metric if t.change.metric.is_rate else None) == rate
         ]
         decide(family, tolerance)
         found.details += details_of(family, tolerance)
-    cells = {board.name: {result.cell for result in board.cells} for board in before.boards}
     for change in (trial.change for trial in trials):
         if change.status == "worse" or change.newly_violated:
-            pairs = [pair for pair in runs.pairs if pair[0].cell in cells[change.board]]
-            change.regressions = regressions(runs, pairs, change)
+            change.regressions = regressions(cells[change.board], change)
     found.too_small = [*{t.change.board: None for t in trials if t.change.status == TOO_FEW}]
     found.notes += _sensitivity(trials, tolerance)
     _add_ranks(before, after, found)
@@ -66,6 +75,12 @@ def compare(
     for changes in (found.changes, found.inter_profile):
         changes.sort(key=lambda c: (boards.index(c.board), c.rank is None, c.rank or 0))
     return found
+
+
+def _refuse(reasons: Iterable[str]) -> None:
+    """Raise an error if there is any reason why the runs cannot be compared."""
+    if listed := list(reasons):
+        raise IncomparableError(listed)
 
 
 def _witnesses(after: Results, changes: list[Change]) -> Iterator[str]:
@@ -128,11 +143,11 @@ def _by_kind(names: list[str]) -> str:
     return "; ".join(f"{kind} {', '.join(own)}" for kind, own in kinds.items())
 
 
-def _trials(runs: Runs, old: Leaderboard, found: Comparison) -> Iterator[Trial]:
-    """Adds a change for each of the baseline's rules to `found`, and gives those to be tested."""
-    cells, after = {result.cell for result in old.cells}, runs.new
-    pairs = [pair for pair in runs.pairs if pair[0].cell in cells]
-    alike = [result for result in after.cells if result.cell.board == old.cells[0].cell.board]
+def _rules_to_test(
+    runs: Runs, old: Leaderboard, pairs: Sequence[CellPair], found: Comparison
+) -> list[str]:
+    """Return the leaderboard's rules that both runs have, and add the others to `found`."""
+    alike = [result for result in runs.new.cells if result.cell.board == old.cells[0].cell.board]
     rules = []
     for r, rule in enumerate(old.rules):
         lost = {(new.cell.m, new.cell.k) for _, new in pairs if rule not in new.rules}
@@ -147,18 +162,32 @@ def _trials(runs: Runs, old: Leaderboard, found: Comparison) -> Iterator[Trial]:
             found.changes.append(Change(old.name, rule, status="not compared"))
         else:
             rules.append(rule)
-    if not rules:
-        return
+    return rules
+
+
+def _trials(
+    runs: Runs, old: Leaderboard, cells: Sequence[CellComparison], found: Comparison
+) -> Iterator[Trial]:
+    """Add each rule's change by each metric to `found`, and give those that are to be tested."""
+    pairs = [cell.pair for cell in cells]
     identical = all(result.has_profiles_of(base) for base, result in pairs)
     new_axioms = any(set(new.axioms) != set(old.axioms) for _, new in pairs)
-    for name, kind in KINDS.items():
-        for evidence in kind.compare(runs, pairs, rules):
+    by_kind = {
+        "axioms": rate_evidence([cell.axioms for cell in cells], AVR),
+        "measures": measure_evidence(
+            [cell.values for cell in cells], runs.base.entries("measures")
+        ),
+    }
+    if pairs[0][0].inter_profile:
+        by_kind["inter_profile"] = rate_evidence([cell.inter_profile for cell in cells], IVR)
+    for name, all_evidence in by_kind.items():
+        for evidence in all_evidence:
             change, about = _change(old.name, evidence, pairs), old.about_rules[evidence.rule]
             found.by_kind[name].append(change)
             # A bound follows the suite's axioms, so with more of them it measures something else.
             if evidence.shift is None or (about.bound and new_axioms):
                 continue
-            change.newly_violated = newly_violated(runs, pairs, change.rule, evidence.axioms)
+            change.newly_violated = newly_violated(runs, cells, evidence)
             certain = all(pair[0].files and runs.replayed(change.rule, pair) for pair in pairs)
             same_luck = runs.same_seed or not (about.randomised or about.learned)
             yield Trial(change, evidence.shift, evidence.parts, identical and same_luck, certain)

@@ -1,62 +1,71 @@
 """Where a rule that fails the gate does worse: on which axiom, how often, and on which profile."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 
-import numpy as np
-
-from avr_bench.kernels.arrays import Array
-from avr_bench.metrics.core.outcome import Outcome
-from avr_bench.metrics.core.shift import CellPair, Pick
-from avr_bench.metrics.rates.verdict_record import verdicts_in
-from avr_bench.metrics.values.values_kind import VALUES
-from avr_bench.results.compare.common_ground import Runs
+from avr_bench.metrics.core.cell_result import CellResult
+from avr_bench.metrics.core.standing import AVR
+from avr_bench.results.compare.cell_comparison import CellComparison
+from avr_bench.results.compare.shift import Moves
+from avr_bench.results.compare.stretches import CellPair, file_order
 from avr_bench.results.compare.verdicts import Change, Regression
 
 _MOST_AXIOMS = 3
 
 
-def regressions(runs: Runs, pairs: Sequence[CellPair], change: Change) -> list[Regression]:
-    """For its measure, or else the axioms that it newly violates or violates most more often."""
+def regressions(cells: Sequence[CellComparison], change: Change) -> list[Regression]:
+    """Return the evidence to show for a rule that got worse by one metric.
+
+    For a measure, that is the measure itself. For a rate, it is the axioms that the rule violates
+    for the first time, and then the one whose violations rose most.
+    """
     rule, metric = change.rule, change.metric
-    pairs = [pair for pair in pairs if all(rule in cell.rules for cell in pair)]
     if not metric.is_rate:
-
-        def losses(outcome: Outcome) -> Array:
-            values = VALUES.record(outcome).answers([outcome.rules.index(rule)], [metric.label])
-            return metric.loss(1) * values
-
-        having = [pair for pair in pairs if all(metric.label in cell.measures for cell in pair)]
-        return [_worse(runs, having, metric.label, losses)]
-    rises: dict[str, float] = {}
-    for base, new in pairs:
-        for axiom in base.axioms if metric.label == "AVR" else base.inter_profile:
-            if base.judges(rule, axiom) and new.judges(rule, axiom):
-                now = new.violations(rule, axiom) * base.profiles / new.profiles
-                rises[axiom] = rises.get(axiom, 0) + now - base.violations(rule, axiom)
-    risen = sorted((axiom for axiom in rises if rises[axiom] > 0), key=rises.__getitem__)
+        moves = [
+            (cell.pair, cell.moves_by_measure(rule, metric.label))
+            for cell in cells
+            if all(metric.label in result.measures for result in cell.pair)
+        ]
+        return [_regression(metric.label, moves)]
     found = []
-    for axiom in list(dict.fromkeys([*change.newly_violated, *risen[-1:]]))[:_MOST_AXIOMS]:
-
-        def verdicts(outcome: Outcome, axiom: str = axiom) -> Array:
-            return verdicts_in(outcome, [rule], [axiom])
-
-        judged = [pair for pair in pairs if all(cell.judges(rule, axiom) for cell in pair)]
-        found.append(_worse(runs, judged, axiom, verdicts))
+    axioms = dict.fromkeys([*change.newly_violated, *_most_risen(cells, change)])
+    for axiom in list(axioms)[:_MOST_AXIOMS]:
+        judged = [cell for cell in cells if cell.judges(rule, axiom)]
+        moves = [(cell.pair, cell.moves_by_axiom(rule, axiom)) for cell in judged]
+        found.append(_regression(axiom, moves))
     return found
 
 
-def _worse(runs: Runs, pairs: Sequence[CellPair], label: str, losses: Pick) -> Regression:
-    worse = better = profiles = 0
-    example = ""
-    for pair in sorted(pairs, key=lambda own: own[1].cell.size):
-        new, start = pair[1], 0
-        for (was,), (now,) in runs.stretches(pair, [losses]):
-            places = start + np.flatnonzero(now > was)
-            if len(places) and not example:
-                example = f"profile {places[0]} of {new.cell}"
-                if new.files:  # which are paired in the order of their votes
-                    example = new.files[np.argsort(new.votes, kind="stable")[places[0]]]
-            worse, better = worse + len(places), better + int(np.count_nonzero(now < was))
-            start += now.shape[2]
-        profiles += start
-    return Regression(label, worse, better, profiles, example)
+def _most_risen(cells: Sequence[CellComparison], change: Change) -> list[str]:
+    """Return the axiom whose violations rose most, in a list that is empty if none rose."""
+    rises: dict[str, float] = defaultdict(float)
+    for cell in cells:
+        base, new = cell.pair
+        axioms = base.axioms if change.metric == AVR else base.inter_profile
+        for axiom in axioms:
+            if cell.judges(change.rule, axiom):
+                now = new.violations(change.rule, axiom) * base.profiles / new.profiles
+                rises[axiom] += now - base.violations(change.rule, axiom)
+    return sorted((axiom for axiom in rises if rises[axiom] > 0), key=rises.__getitem__)[-1:]
+
+
+def _regression(label: str, cells: Sequence[tuple[CellPair, Moves]]) -> Regression:
+    """Add up the cells' counts. The example comes from the smallest cell that has one."""
+    examples = (
+        _profile_name(new, moves.first_worse)
+        for (_, new), moves in sorted(cells, key=lambda cell: cell[0][1].cell.size)
+        if moves.first_worse is not None
+    )
+    return Regression(
+        label,
+        worse=sum(moves.worse for _, moves in cells),
+        better=sum(moves.better for _, moves in cells),
+        profiles=sum(min(base.profiles, new.profiles) for (base, new), _ in cells),
+        example=next(examples, ""),
+    )
+
+
+def _profile_name(cell: CellResult, number: int) -> str:
+    if cell.files:
+        return cell.files[file_order(cell)[number]]
+    return f"profile {number} of {cell.cell}"

@@ -3,10 +3,21 @@
 from dataclasses import dataclass, field
 from itertools import chain
 
-from avr_bench.metrics.all_kinds import KINDS
+from avr_bench.errors import InputError
 from avr_bench.metrics.core.standing import AVR, Metric
 
 TOO_FEW = "too few profiles"
+
+
+class IncomparableError(InputError):
+    """Two runs measure different things. Each of the `reasons` names one difference."""
+
+    def __init__(self, reasons: list[str]) -> None:
+        super().__init__(reasons)
+        self.reasons = reasons
+
+    def __str__(self) -> str:
+        return "\n  ".join(["these results are incomparable:", *self.reasons])
 
 
 @dataclass(frozen=True)
@@ -82,7 +93,9 @@ class Comparison:
     details: list[Detail] = field(default_factory=list)
     failed_plugins: list[str] = field(default_factory=list)
     too_small: list[str] = field(default_factory=list)  # boards with too few profiles for some rule
-    by_kind: dict[str, list[Change]] = field(default_factory=lambda: {name: [] for name in KINDS})
+    by_kind: dict[str, list[Change]] = field(
+        default_factory=lambda: {"axioms": [], "measures": [], "inter_profile": []}
+    )
 
     @property
     def changes(self) -> list[Change]:

@@ -1,7 +1,7 @@
 """The manifest and the examples of merged runs."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -14,7 +14,7 @@ from avr_bench.results.leaderboard import boards_of
 from avr_bench.support.files import portable_path
 from avr_bench.support.ownership import is_linked
 
-_MAPPINGS = "plugin_sources", "descriptions", "data_files", "families"
+_MAPPINGS = "plugin_sources", "descriptions", "data_files", "families", "reference_answers"
 _LISTS = "pure_rules", "approval_rules", "drawing_lots", "models"
 
 
@@ -24,6 +24,7 @@ def joint_manifest(
     """What all the runs say of themselves. Their examples are copied to the workspace."""
     first, manifests = runs[0].manifest, [run.manifest for run in runs]
     boards = {str(cell): name for cell, name in boards_of(cells).items()}
+    results = {str(result.cell): result for result in cells}
     manifest = {
         "format": first["format"],
         "format_version": FORMAT_VERSION,
@@ -39,7 +40,7 @@ def joint_manifest(
             for own in manifests
             for failure in own["failures"]
         ],
-        "refuted": list(_refuted(runs, work)),
+        "refuted": list(_refuted(runs, results, work)),
         "timings": {"seconds_per_profile": _seconds(runs, boards)},
         "cells": [result.describe() for result in cells],
         "left_out": _left_out(runs, cells, boards),
@@ -50,10 +51,12 @@ def joint_manifest(
     for key in _LISTS:
         manifest[key] = _union(item for own in manifests for item in own.get(key) or ())
     if all(own.get("commit") == first.get("commit") for own in manifests):
-        manifest |= {key: first.get(key) for key in ("commit", "committed")}
+        manifest |= {key: first.get(key) for key in ("commit", "committed", "subject", "ancestors")}
         manifest["clean"] = first.get("commit") and all(own.get("clean") for own in manifests)
+    if all(other.get("suite_file") == first.get("suite_file") for other in manifests):
+        manifest["suite_file"] = first.get("suite_file")
     notes = _union(note for own in manifests for note in own["notes"])
-    _copy_witnesses(runs, boards, work)
+    _copy_witnesses(runs, results, boards, work)
     return manifest | {"notes": [*notes, *_lost(runs, cells, work)]}
 
 
@@ -69,6 +72,8 @@ def _suite(runs: Sequence[Results], out: Path) -> dict[str, Any]:
     for key in ("rules", "distributions"):
         by_label = {entry["label"]: entry for own in suites[::-1] for entry in own[key]}
         suite[key] = [by_label[x] for x in _union(e["label"] for own in suites for e in own[key])]
+    randomised = {rule.label for run in runs for rule in run.suite.rules if rule.randomised}
+    suite["rules"] = [rule | {"randomised": rule["label"] in randomised} for rule in suite["rules"]]
     for key in ("alternatives", "voters", "winners"):
         if all(isinstance(own.get(key), list) for own in suites):
             suite[key] = sorted(_union(value for own in suites for value in own[key]))
@@ -110,9 +115,20 @@ def _left_out(
     return found
 
 
-def _refuted(runs: Sequence[Results], work: Workspace) -> Iterator[dict[str, Any]]:
+def _still_judged(
+    findings: Sequence[dict[str, Any]], results: Mapping[str, CellResult]
+) -> list[dict[str, Any]]:
+    """Leave out the witnesses or refuted claims of a rule that another run saw drawing lots."""
+    return [
+        found for found in findings if results[found["cell"]].judges(found["rule"], found["axiom"])
+    ]
+
+
+def _refuted(
+    runs: Sequence[Results], results: Mapping[str, CellResult], work: Workspace
+) -> Iterator[dict[str, Any]]:
     for run in runs:
-        for claim in run.manifest["refuted"]:
+        for claim in _still_judged(run.manifest["refuted"], results):
             name = work.example_name("refuted", Path(claim["example"]).suffix)
             if (
                 not is_linked(run.folder, claim["example"])
@@ -122,9 +138,14 @@ def _refuted(runs: Sequence[Results], work: Workspace) -> Iterator[dict[str, Any
             yield claim | {"example": name}
 
 
-def _copy_witnesses(runs: Sequence[Results], boards: dict[str, str], work: Workspace) -> None:
+def _copy_witnesses(
+    runs: Sequence[Results],
+    results: Mapping[str, CellResult],
+    boards: dict[str, str],
+    work: Workspace,
+) -> None:
     found: dict[tuple[str, ...], dict[str, Any]] = {}
-    for witness in (witness for run in runs for witness in run.witnesses):
+    for witness in _still_judged([witness for run in runs for witness in run.witnesses], results):
         own = witness | {"board": boards[witness["cell"]]}
         found.setdefault((own["board"], own["rule"], own["axiom"]), own)
     if found:

@@ -1,29 +1,22 @@
-"""What a kind of result tells the gate about two runs."""
+"""How far a rule's mean moved between two runs, in a form that rates and measures share."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from avr_bench.kernels.arrays import Array
-from avr_bench.metrics.core.cell_result import CellResult
-from avr_bench.metrics.core.outcome import Outcome
 from avr_bench.metrics.core.standing import Metric
-from avr_bench.plugins.entry_records import EntryRecord
-
-CellPair = tuple[CellResult, CellResult]  # one cell, in the baseline and in the new run
-Pick = Callable[[Outcome], Array]  # takes an array from a chunk, with profiles as its third axis
 
 
-class TwoRuns(Protocol):
-    """A baseline and a new run."""
+@dataclass(frozen=True)
+class Moves:
+    """On how many of a cell's paired profiles a rule got worse or better, by one judge.
 
-    def about(self, key: str) -> Mapping[str, EntryRecord]:
-        """The baseline's `axioms` or `measures`, by label."""
+    The judge is an axiom or a measure.
+    """
 
-    def stretches(
-        self, pair: CellPair, picks: Sequence[Pick]
-    ) -> Iterator[tuple[list[Array], list[Array]]]:
-        """What those pick from equal stretches of one cell in both runs."""
+    worse: int = 0
+    better: int = 0
+    first_worse: int | None = None  # the number of the first profile on which it got worse
 
 
 class Shift(Protocol):
