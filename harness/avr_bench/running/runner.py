@@ -34,7 +34,7 @@ from avr_bench.running.timings import Timings
 from avr_bench.suites.loading import Suite
 from avr_bench.suites.plan import Plan
 from avr_bench.support import startup
-from avr_bench.support.git import commit_at
+from avr_bench.support.git import state_of_repository
 
 MOST_JOBS = 1024
 
@@ -81,7 +81,7 @@ def run_plan(
 ) -> Results:
     """Fit, evaluate and store in `out`, reusing what is saved there unless the run is `fresh`."""
     started, jobs = time.perf_counter(), job_count(jobs)
-    checkout = commit_at(plan.suite.resolver.ballot_finder.folder)
+    checkout = state_of_repository(plan.suite.resolver.ballot_finder.folder, plan.suite.file)
     for note in plan.notes:
         progress.say(note)
     executor = executor_for(plan.suite, jobs, scheduler, Workspace.scratch_in(out), progress)

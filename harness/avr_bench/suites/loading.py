@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -88,6 +88,7 @@ class Suite:
     resolver: Resolver
     text: str | None  # as written, if it came from a file
     overridden: tuple[str, ...]  # keys that were set outside it
+    file: Path | None = None  # unless it is a bundled suite, or was given as a mapping
 
     def listed(self) -> tuple[Entry[Plugin], ...]:
         """The entries that the suite itself names."""
@@ -110,7 +111,8 @@ def load_suite(source: SuiteSource, **overrides: Any) -> Suite:
         return _resolve("suite", source, {}, overrides, Path(), None)
     path = Path(source)
     shown = str(source)
-    if not path.is_file() and shown in bundled_suites():
+    bundled = not path.is_file() and shown in bundled_suites()
+    if bundled:
         path, folder = bundled_suites()[shown], Path()
     elif path.exists() or path.suffix or len(path.parts) > 1:
         folder = path.parent
@@ -121,7 +123,8 @@ def load_suite(source: SuiteSource, **overrides: Any) -> Suite:
         data, lines = read_yaml(text)
         if not isinstance(data, dict):
             raise InputError("a suite is a list of `key: value` lines; `avr-bench init` writes one")
-        return _resolve(path.stem, data, lines, overrides, folder, text)
+        suite = _resolve(path.stem, data, lines, overrides, folder, text)
+    return suite if bundled else replace(suite, file=path)
 
 
 def _resolve(

@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from html import escape
+from itertools import pairwise
 
 import numpy as np
 
@@ -14,38 +16,41 @@ from avr_bench.report.charts.style import Look
 from avr_bench.report.figures.drawing import Drawing, Subject, left_out
 from avr_bench.results.finished_run import Results
 from avr_bench.results.formats.history import BoardRecord, RunRecord
+from avr_bench.results.recording import same_exam
 from avr_bench.support.wording import printable
 
 _MOST_RUNS = 200
+_SHARE_FOR_TICKS = 0.7  # of the figure's width, which leaves room for the margins and for gaps
 
 
 @dataclass(frozen=True)
 class History:
     """Lines with bands, and a dashed line wherever the suite changed."""
 
-    names: Sequence[str]  # of the runs
-    boards: Sequence[BoardRecord]
+    runs: Sequence[RunRecord]
+    boards: Sequence[BoardRecord]  # one of each run
     rules: Sequence[str]
     metric: Metric
     looks: dict[str, Look]
 
-    @property
+    @cached_property
     def changes(self) -> list[int]:
         """The places of the runs that measure something else than the one before."""
-        meanings = [board.meaning for board in self.boards]
-        return [i for i in range(1, len(meanings)) if meanings[i] != meanings[i - 1]]
+        neighbours = enumerate(pairwise(self.boards), 1)
+        return [place for place, (before, after) in neighbours if not same_exam(before, after)]
 
     def numbers(self) -> Table:
         """A row for each rule in each run."""
         rows = []
-        for i, (name, board) in enumerate(zip(self.names, self.boards, strict=True)):
+        for i, (run, board) in enumerate(zip(self.runs, self.boards, strict=True)):
+            commit = [_commit(run), _date(run), run.subject or ""]
             for rule in (rule for rule in self.rules if rule in board.rules):
                 mean, low, high = (np.nan if x is None else x for x in board.rules[rule])
                 changed = "changed" if i in self.changes else ""
                 numbers = number(mean, self.metric), interval(low, high, self.metric)
-                rows.append([name, rule, changed, *numbers])
-        headings = ["commit", "rule", "suite", self.metric.label, "95% CI"]
-        return Table(f"{self.metric.label} by commit", headings, rows, 3)
+                rows.append([*commit, rule, changed, *numbers])
+        headings = ["commit", "date", "subject", "rule", "suite", self.metric.label, "95% CI"]
+        return Table(f"{self.metric.label} by commit", headings, rows, 5)
 
     def draw(self, sheet: Sheet) -> StyledFigure:
         """The figure."""
@@ -57,7 +62,7 @@ class History:
             rule: {i: mean for i, mean in enumerate(own[:, 0]) if np.isfinite(mean)}
             for rule, own in zip(self.rules, table, strict=True)
         }
-        ticks = dict(enumerate(self.names))
+        ticks = {place: self._tick(run, sheet) for place, run in enumerate(self.runs)}
         chart = Lines(
             {"": curves}, self.looks, "commit", self.metric, ticks=ticks, also=table.ravel()
         )
@@ -70,6 +75,14 @@ class History:
         for place in self.changes:
             axes.axvline(place - 0.5, color="#555555", linestyle="--", linewidth=0.8)
         return figure
+
+    def _tick(self, run: RunRecord, sheet: Sheet) -> str:
+        """Return the commit and its date, with its subject if every run has room for one."""
+        lines = [_commit(run), _date(run)]
+        room = _SHARE_FOR_TICKS * sheet.width / len(self.runs)
+        if run.subject and room >= sheet.wide(_date(run)):
+            lines.append(sheet.fitted(run.subject, room, most=3))
+        return "\n".join(line for line in lines if line)
 
 
 def of_history(subject: Subject, runs: Sequence[RunRecord]) -> Iterator[Drawing]:
@@ -85,23 +98,30 @@ def of_history(subject: Subject, runs: Sequence[RunRecord]) -> Iterator[Drawing]
     rules, note = subject.rules
     if not (rules := [rule for rule in rules if any(rule in each.rules for each in boards)]):
         return
-    chart = History([*map(_name, shown)], boards, rules, metric, dict(subject.looks))
+    chart = History(shown, boards, rules, metric, dict(subject.looks))
     caption = (
         f"Each rule's {metric.label} over the recorded commits, with its 95% interval, on the "
         "whole suite of the time."
     )
     if chart.changes:
-        caption += " A dashed line marks a change to the suite, across which means do not compare."
+        caption += (
+            " A dashed line marks a change to the suite, its profiles or its axioms, across which "
+            "means do not compare."
+        )
     if any(run.clean is False for run in shown):
         caption += " A * marks uncommitted changes."
     caption += note + left_out(len(shown), len(own), "run", "the latest")
     yield subject.drawing("history", "history", caption, chart)
 
 
-def _name(run: RunRecord) -> str:
+def _commit(run: RunRecord) -> str:
     if run.commit is None:
-        return f"{run.finished:%Y-%m-%d}"
+        return ""
     return run.commit[:7] if run.clean else f"{run.commit[:7]}*"
+
+
+def _date(run: RunRecord) -> str:
+    return f"{run.date:%Y-%m-%d}"
 
 
 def badge(results: Results) -> bytes:

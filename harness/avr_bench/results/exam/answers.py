@@ -4,8 +4,9 @@ A run keeps sums of what each such plugin answered to questions that do not depe
 rules. If two runs have the same profiles but other sums, the plugin's meaning has changed.
 """
 
-from collections.abc import Mapping
-from math import isclose
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from math import fsum, isclose
 
 from avr_bench.metrics.core.cell_result import CellResult
 from avr_bench.plugins.plugin_source import OWN_PACKAGE
@@ -32,6 +33,21 @@ def answer_sums(run: Results, cell: CellResult) -> AnswerSums:
             if axioms[label].package != OWN_PACKAGE:
                 sums.setdefault(f"axiom {label}", {})["all"] = float(count)
     return sums
+
+
+def pooled_answer_sums(run: Results, cells: Sequence[CellResult]) -> dict[str, dict[str, float]]:
+    """Return the means of `answer_sums` over those cells, which is short enough for a history."""
+    totals: dict[tuple[str, str], list[float]] = defaultdict(list)
+    for cell in cells:
+        for name, sums in answer_sums(run, cell).items():
+            for questions, total in sums.items():
+                totals[name, questions].append(total)
+    pooled: dict[str, dict[str, float]] = defaultdict(dict)
+    for (name, questions), of_cells in totals.items():
+        # Another run may have diagnostics in other cells, and its mean must then not be compared.
+        count = len(of_cells)
+        pooled[name][f"{questions} in {count}"] = fsum(total / count for total in of_cells)
+    return dict(pooled)
 
 
 def asked_alike(first: AnswerSums, second: AnswerSums, name: str) -> list[str]:

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, TypeVar
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from avr_bench.errors import InputError
-from avr_bench.plugins.entry_records import EntryRecord
+from avr_bench.plugins.entry_records import EntryRecord, Ties
 
 _Positive = Annotated[int, Field(ge=1)]
 _Digest = Annotated[str, Field(pattern=r"^[0-9a-f]+$")]
@@ -22,6 +22,7 @@ class StoredSuite(_Stored):
     name: str
     seed: int
     approval: Literal["top-k", "listed"] | int
+    ties: Ties
     distributions: list[EntryRecord]
     axioms: list[EntryRecord]
     measures: list[EntryRecord] = []
