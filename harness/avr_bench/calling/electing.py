@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -41,6 +41,21 @@ class Fitted:
     other: Model | None = None
 
 
+@dataclass(eq=False, repr=False)
+class StandIn(Rule):
+    """A rule that runs in another process, as the gate needs for another version of its code.
+
+    Its function does all that `elect_batch` does, including the lots and the ties.
+    """
+
+    takes_rng: bool = False
+
+    @cached_property
+    def arguments(self) -> frozenset[str]:
+        """Of the real rule's arguments, the one that matters to a run."""
+        return frozenset(["rng"] if self.takes_rng else [])
+
+
 def elect_batch(
     rule: Entry[Rule],
     batch: Batch,
@@ -52,6 +67,12 @@ def elect_batch(
 
     Under `ties: random`, `labels` gives the order of the alternatives in place of a fresh one.
     """
+    if isinstance(rule.plugin, StandIn):
+        with activity.running("rule", rule.label):
+            elsewhere: Elected = rule.plugin.function(batch, rng, fitted, labels, rule.ties)
+        if elsewhere.drew_lots:
+            lots.note_drawing(rule.plugin)
+        return elsewhere
     elected, drew = lots.repeatably(rule, partial(_elect, rule, batch, rng, fitted, labels), rng)
     return replace(elected, drew_lots=True) if drew else elected
 

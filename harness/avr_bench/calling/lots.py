@@ -44,6 +44,11 @@ def has_drawn(plugin: Plugin) -> bool:
     return plugin in _seen_drawing
 
 
+def note_drawing(plugin: Plugin) -> None:
+    """Remember that the plugin was seen to use such a generator in another process."""
+    _seen_drawing.add(plugin)
+
+
 def repeatably(
     entry: Entry[Plugin], work: Callable[[], T], rng: Callable[[], np.random.Generator]
 ) -> tuple[T, bool]:

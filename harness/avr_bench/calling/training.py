@@ -78,6 +78,7 @@ class Training:
     def __init__(self, fit: Fit) -> None:
         self._fit, self._drawn = fit, 0
         self.m, self.k, self.n = fit.cell.m, fit.cell.k, fit.cell.n
+        self.cell = fit.cell
         self.rng = stream(fit.seed, fit.cell, 0, "fit")
 
     def batches(self, profiles: int) -> Iterator[Batch]:

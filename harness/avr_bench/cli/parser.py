@@ -1,6 +1,6 @@
 """The commands and their options."""
 
-from argparse import ArgumentParser
+from argparse import SUPPRESS, ArgumentParser
 from importlib.metadata import version
 from pathlib import Path
 
@@ -107,6 +107,7 @@ def _jobs(parser: ArgumentParser) -> None:
 
 def _run(parser: ArgumentParser) -> None:
     parser.add_argument("suite", help="a suite file, or a bundled suite such as quick or classic")
+    parser.add_argument("--for-gate", type=Path, help=SUPPRESS)  # see gate/side_runs.py
     parser.add_argument(
         "--out", metavar="DIR", type=Path, help="the result folder (default: results/SUITE)"
     )

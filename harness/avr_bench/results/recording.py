@@ -11,7 +11,6 @@ from avr_bench.results.formats.history import HISTORY_VERSION, BoardRecord, RunR
 from avr_bench.results.leaderboard import Leaderboard
 from avr_bench.support.digests import digest
 
-
 # What a run's digest covers of each leaderboard. With more, it would not match the older lines.
 _DIGESTED = {"metric", "better", "is_rate", "meaning", "rules"}
 

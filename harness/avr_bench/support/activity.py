@@ -45,6 +45,7 @@ class _StatusPage:
         self.attach(bytearray(STATUS_BYTES))
         self.current = ""
         self.first_profile = 0
+        self.file: Path | None = None
 
     def attach(self, memory: bytearray | mmap.mmap) -> None:
         self.shared = isinstance(memory, mmap.mmap)  # otherwise nobody reads the text
@@ -67,7 +68,12 @@ def share_through(path: Path) -> None:
     """From now on, post this process's status to that file."""
     with path.open("r+b") as file:
         _page.attach(mmap.mmap(file.fileno(), STATUS_BYTES))
-    _page.numbers[_PID] = os.getpid()
+    _page.numbers[_PID], _page.file = os.getpid(), path
+
+
+def status_file() -> Path | None:
+    """The file that this process posts its status to, if it is a worker."""
+    return _page.file
 
 
 def at_block(first_profile: int) -> None:

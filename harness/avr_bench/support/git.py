@@ -21,11 +21,15 @@ _WITHOUT_SIDE_EFFECTS = (
 _SETTINGS = {"GIT_CONFIG_PARAMETERS", "GIT_CONFIG_COUNT"}
 
 
-def git(folder: Path, *arguments: str) -> str:
-    """Run git in that folder and return its output, or raise an InputError with its complaint."""
+def git(folder: Path, *arguments: str, may_fetch: bool = False) -> str:
+    """Run git in that folder and return its output, or raise an InputError with its complaint.
+
+    A partial clone downloads the objects that it lacks only if it `may_fetch`.
+    """
     command = ["git", *_WITHOUT_SIDE_EFFECTS, *arguments]
     try:
-        done = subprocess.run(command, cwd=folder, env=outside_any_hook(), capture_output=True)
+        environment = outside_any_hook() | ({} if may_fetch else {"GIT_NO_LAZY_FETCH": "1"})
+        done = subprocess.run(command, cwd=folder, env=environment, capture_output=True)
     except OSError as error:
         raise InputError(f"cannot run git in {folder}: {error.strerror}") from None
     if done.returncode:

@@ -20,7 +20,7 @@ def main(arguments: Namespace) -> ExitCode:
     forking = local and sys.platform == "linux" and startup.is_loading()
     if forking:
         os.environ.update(worker.ENVIRONMENT)  # libraries read it as they load
-    from avr_bench.cli.commands.run_suite import run_suite
+    from avr_bench.cli.commands.run_suite import run_as_side, run_suite
     from avr_bench.kernels.compiling.compiler import warm_up
     from avr_bench.running.executors.forking import spare_workers
     from avr_bench.running.executors.local import most_workers
@@ -31,4 +31,6 @@ def main(arguments: Namespace) -> ExitCode:
     ahead = most_workers(min(job_count(arguments.jobs), job_count(None))) if forking else 0
     with spare_workers(ahead):
         startup.loaded()
+        if arguments.for_gate:
+            return run_as_side(arguments, out)
         return run_suite(arguments, out)

@@ -51,6 +51,16 @@ def run_suite(arguments: Namespace, out: Path) -> ExitCode:
     return ExitCode.CHECK_FAILED if results.manifest["refuted"] else ExitCode.FINE
 
 
+def run_as_side(arguments: Namespace, out: Path) -> ExitCode:
+    """Make a run that `avr-bench gate` has asked for, which reads the outcome from a file."""
+    from avr_bench.gate.side_runs import is_quiet, run_for_gate  # which no other run needs
+
+    with working(), progress_display() as display:
+        display.quiet = is_quiet(arguments.for_gate)
+        run_for_gate(arguments.for_gate, out, arguments.jobs, display)
+    return ExitCode.FINE
+
+
 def _size(plan: Plan) -> str:
     suite = plan.suite
     parts = [counted(len(suite.rules), "rule"), counted(len(suite.axioms), "axiom")]

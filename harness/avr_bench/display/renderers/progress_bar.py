@@ -37,13 +37,14 @@ class Display(Progress):
         )
         self.task = self.bar.add_task("Starting", total=None, state="")
         self.said: set[str] = set()
+        self.quiet = False  # whether it shows only the progress, and no messages
         self.what, self.total, self.done = "", 0, 0
         self.since = self.last_line = time.monotonic()
         self.untimed = 0.0  # work that tells nothing about the pace
 
     def say(self, text: str) -> None:
         """Print a message, unless it has been printed before."""
-        if text not in self.said:
+        if text not in self.said and not self.quiet:
             self.said.add(text)
             self.console.print(Text(printable(text)), soft_wrap=True)
 

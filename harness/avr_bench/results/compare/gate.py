@@ -31,8 +31,7 @@ def compare(
     tolerance: float = limits.TOLERANCE,
 ) -> Comparison:
     """Compare two runs or their folders. Raises InputError if they measure different things."""
-    if not 0 <= tolerance <= 1:
-        raise InputError(f"the tolerance must be between 0 and 1, not {tolerance}")
+    check_tolerance(tolerance)
     before, after = (r if isinstance(r, Results) else open_results(r) for r in (base, new))
     for results in (before, after):
         if results.outdated:
@@ -75,6 +74,12 @@ def compare(
     for changes in (found.changes, found.inter_profile):
         changes.sort(key=lambda c: (boards.index(c.board), c.rank is None, c.rank or 0))
     return found
+
+
+def check_tolerance(tolerance: float) -> None:
+    """Raise an InputError unless the number can be a tolerance."""
+    if not 0 <= tolerance <= 1:
+        raise InputError(f"the tolerance must be between 0 and 1, not {tolerance}")
 
 
 def _refuse(reasons: Iterable[str]) -> None:

@@ -2,8 +2,8 @@
 
 import json
 from collections import defaultdict
-from itertools import chain
 from datetime import UTC, datetime
+from itertools import chain
 from pathlib import Path
 from typing import Annotated, Literal
 
