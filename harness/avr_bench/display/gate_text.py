@@ -105,7 +105,7 @@ def _obstacles(verdict: Verdict) -> Iterator[Block]:
 def _where(verdict: Verdict) -> str:
     folder = verdict.suite.parent
     return (
-        f"to {folder / FILE}, or to a new .txt file in {folder / FOLDER}/. It must not repeat an "
+        f"to a new .txt file in {folder / FOLDER}/, or to {folder / FILE}. It must not repeat an "
         "earlier line."
     )
 

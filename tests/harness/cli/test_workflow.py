@@ -65,9 +65,12 @@ class Lab:
         assert done.returncode == code, done.stdout + done.stderr
         return done.stdout
 
-    def step(self, name, code=0):
+    def script(self, name):
         steps = [step for job in self.workflow["jobs"].values() for step in job["steps"]]
-        return self.shell(next(s["run"] for s in steps if s.get("name", "").startswith(name)), code)
+        return next(step["run"] for step in steps if step.get("name", "").startswith(name))
+
+    def step(self, name, code=0):
+        return self.shell(self.script(name), code)
 
     def change(self, name, old, new):
         assert old in self.read(name)
@@ -130,6 +133,51 @@ def test_a_second_contributor_and_a_changed_axiom(lab):
     lab.change("my_rules/__init__.py", "(power - 1)", "(power + 7)")
     summary = lab.gate(1)  # a regression cannot hide behind the change to the suite
     assert "one axiom fewer" in summary and "avr-bench explain mine" in summary
+
+
+@pytest.mark.parametrize("still_on_the_server", [True, False])
+def test_a_force_push_is_judged(lab, still_on_the_server):
+    lab.shell("git commit -q --allow-empty -m replaced; git push -q origin main")
+    lab.environment["AGAINST"] = lab.shell("git rev-parse HEAD").strip()
+    lab.shell("git reset -q --hard HEAD^")
+    lab.change("my_rules/__init__.py", "** power", "** (power + 7)")
+    if still_on_the_server:
+        lab.shell("git commit -q --allow-empty -m 'which must not hide the one before'")
+    forget = "reflog expire --expire=now --all; git {0} gc -q --prune=now"
+    lab.shell(f"git push -qf origin main; git {forget.format('')}")
+    if not still_on_the_server:
+        lab.shell(f"git -C ../origin {forget.format('-C ../origin')}")
+    lab.shell('git cat-file -e "$AGAINST"', code=1)
+    summary = lab.gate(1)
+    assert "mine AVR rose" in summary and ("is gone" in summary) != still_on_the_server
+
+
+def test_two_runs_that_record_at_the_same_moment_both_keep_their_lines(lab):
+    lab.shell("git clone -q -b main ../origin ../rival; mkdir -p results/new ../rival/results/new")
+    lab.shell(
+        "echo ours > results/new/history.jsonl; echo theirs > ../rival/results/new/history.jsonl"
+    )
+    (lab.folder.parent / "keep.sh").write_text(lab.script("Keep the history"))
+    hook = lab.folder / ".git/hooks/pre-push"  # by which the rival gets in first, once
+    hook.write_text('#!/bin/sh\nrm "$0"; cd ../rival; bash -e ../keep.sh\n')
+    hook.chmod(0o755)
+    lab.step("Keep the history")
+    assert lab.shell("git show origin/leaderboard-history:history.jsonl") == "ours\ntheirs\n"
+
+
+def test_two_pull_requests_accept_their_changes_without_a_conflict(lab):
+    lab.shell(
+        "git rm -q .gitattributes; git commit -qm 'as GitHub sees it'; git push -q origin main"
+    )
+    lab.shell("git switch -qc first; mkdir accepted; echo 'mine: simpler' > accepted/first.txt")
+    lab.shell("git add accepted")
+    lab.change("my_rules/__init__.py", "** power", "** (power + 7)")
+    lab.shell("git push -q origin first:main; git switch -qc second main")
+    lab.shell("mkdir accepted; echo 'suite: quicker' > accepted/second.txt; git add accepted")
+    lab.change("suite.yaml", "profiles: 300", "profiles: 200")
+    lab.shell("git merge -q --no-edit origin/main")
+    summary = lab.gate(0)
+    assert "quicker" in summary and "simpler" not in summary
 
 
 def test_the_code_of_a_change_runs_without_rights(lab):

@@ -87,3 +87,67 @@ def test_a_file_that_is_no_history_is_left_alone(cli, here, text, words):
     (here / "history.jsonl").write_text(text)
     code, _, said = cli("record", "out")
     assert code == 2 and words in said and (here / "history.jsonl").read_text() == text
+
+
+def drawn(cli, here, monkeypatch, folder):
+    """The rows for one rule behind the history figure of that folder's report."""
+    drawings = writing.drawings
+    with monkeypatch.context() as patch:
+        patch.setattr(
+            writing, "drawings", lambda *given: [d for d in drawings(*given) if d.name == "history"]
+        )
+        assert cli("report", folder, "--history", "history.jsonl")[0] == 0
+    with (here / folder / "figures/history.csv").open() as file:
+        rows = list(csv.DictReader(file))
+    return [row for row in rows if row["rule"] == rows[0]["rule"]]
+
+
+PLUGINS = """
+import avr_bench as ab
+rule = ab.rule("mine")(lambda profile, k: profile.rankings[{voter}][:k])
+judge = {judge}
+"""
+JUDGES = {
+    "axiom": 'ab.axiom("judge")(lambda p, w: p.rankings[0][{0}] not in w)',
+    "inter-profile": 'ab.axiom("judge", form="rerun")'
+    "(lambda p, w, elect: elect(p.adding(p.rankings[{0}])) != w)",
+    "measure": 'ab.measure("judge", better="lower")(lambda p, w: p.rankings[{0}].index(w[0]) / 3)',
+}
+
+
+@pytest.mark.parametrize("kind", JUDGES)
+def test_an_edit_to_a_judge_is_marked_and_one_to_a_rule_beside_it_is_not(
+    cli, here, monkeypatch, kind
+):
+    suite = SUITE | {"plugins": ["mine.py"], "rules": ["mine"], "diagnostics": False}
+    suite |= {"axioms": [], "measures": ["judge"]} if kind == "measure" else {"axioms": ["judge"]}
+    for voter, edition in ((0, 0), (1, 0), (1, 1), (2, 1)):
+        judge = JUDGES[kind].format(edition)
+        (here / "mine.py").write_text(PLUGINS.format(voter=voter, judge=judge))
+        ab.run(suite, "out", jobs=0)
+        assert cli("record", "out")[0] == 0
+    assert [row["suite"] for row in drawn(cli, here, monkeypatch, "out")] == ["", "", "changed", ""]
+
+
+@needs("git")
+def test_suites_stay_apart_and_commits_of_one_second_stay_in_order(cli, here, monkeypatch):
+    monkeypatch.setenv("GIT_COMMITTER_DATE", "2026-03-04T05:06:07Z")
+    git("init", "-qb", "main")
+    (here / ".gitignore").write_text("results\nhistory.jsonl\n.gitattributes\n")
+    for folder, seed in (("a", 1), ("b", 2)):
+        (here / folder).mkdir()
+        (here / folder / "s.yaml").write_text(json.dumps(SUITE | {"seed": seed}))
+    git("add", "-A")
+    subjects = ["First", "Second <b>$x$", "Third"]
+    for subject in subjects:
+        git("commit", "-qm", subject, "--allow-empty")
+    for commit in ("main", "main~2", "main~1"):  # as CI may finish them
+        git("checkout", "-q", commit)
+        for folder in "ab":
+            assert cli("run", f"{folder}/s.yaml", "--out", f"results/{folder}", "-j", 0)[0] == 0
+            assert cli("record", f"results/{folder}")[0] == 0
+    rows = drawn(cli, here, monkeypatch, "results/a")
+    assert [(row["subject"], row["date"], row["suite"]) for row in rows] == [
+        (subject, "2026-03-04", "") for subject in subjects
+    ]
+    assert "<b>$x$" not in (here / "results/a/report.html").read_text()
