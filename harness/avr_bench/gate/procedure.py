@@ -4,6 +4,7 @@ Each side first runs its own suite. Without a `suite:` line, both must have set 
 those two runs are compared. With that line, the earlier rules sit the new exam instead.
 """
 
+import shutil
 from dataclasses import replace
 from pathlib import Path
 
@@ -106,7 +107,9 @@ class _Judging:
         if all(judge.package == OWN_PACKAGE for judge in judges):
             return []
         self.progress.say(f"Checking that the axioms and measures still judge as at {self.commit}.")
-        run = self.sides.run(self.sides.base, self.sides.new, self.sides.scratch / "results")
+        # A copy of the earlier run lets this one reuse the work of the unchanged built-in rules.
+        folder = shutil.copytree(base.results.folder, self.sides.scratch / "results")
+        run = self.sides.run(self.sides.base, self.sides.new, folder)
         if run.results is None or run.results.partial:
             obstacles = "; ".join(self._obstacles(run))
             return [

@@ -2,7 +2,7 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from avr_bench import limits
 from avr_bench.errors import InputError
@@ -39,7 +39,8 @@ def compare(
     if not before.cells:
         raise InputError(f"the baseline in {before.folder} is empty: its run failed")
     runs = Runs(before, after)
-    _refuse(differences(before, after))
+    if reasons := list(differences(before, after)):
+        raise IncomparableError(reasons)
     now = {result.cell for result in after.cells}
     found = Comparison(
         [str(result.cell) for result in before.cells if result.cell not in now],
@@ -56,7 +57,8 @@ def compare(
         cells[board.name] = compare_cells(runs, pairs, rules, contradictions)
         if rules:
             trials += _trials(runs, board, cells[board.name], found)
-    _refuse(contradictions.reasons())
+    if reasons := contradictions.reasons():
+        raise IncomparableError(reasons, ". Increase its `revision`, and renew the baseline")
     for rate in (AVR, IVR, None):  # apart, so that the others cannot blunt the test of the AVR
         family = [
             t for t in trials if (t.change.metric if t.change.metric.is_rate else None) == rate
@@ -80,12 +82,6 @@ def check_tolerance(tolerance: float) -> None:
     """Raise an InputError unless the number can be a tolerance."""
     if not 0 <= tolerance <= 1:
         raise InputError(f"the tolerance must be between 0 and 1, not {tolerance}")
-
-
-def _refuse(reasons: Iterable[str]) -> None:
-    """Raise an error if there is any reason why the runs cannot be compared."""
-    if listed := list(reasons):
-        raise IncomparableError(listed)
 
 
 def _witnesses(after: Results, changes: list[Change]) -> Iterator[str]:

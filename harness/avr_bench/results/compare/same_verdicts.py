@@ -13,8 +13,6 @@ from avr_bench.results.compare.common_ground import Runs
 from avr_bench.results.compare.stretches import CellPair, Stretch
 from avr_bench.results.exam.answers import ROUNDING, answer_sums, answering_otherwise
 
-_ADVICE = "so its meaning has changed. Increase its `revision`, and renew any stored results"
-
 
 class Contradictions:
     """Collects the axioms and measures that gave two answers to one question in two runs."""
@@ -69,7 +67,9 @@ class Contradictions:
         return list(self._found.values())
 
     def _add(self, name: str, sign: str, pair: CellPair) -> None:
-        self._found.setdefault(name, f"{name}: {sign} of {pair[0].cell}, {_ADVICE}")
+        self._found.setdefault(
+            name, f"{name}: {sign} of {pair[0].cell}, so its meaning has changed"
+        )
 
 
 def _values(stretch: Stretch, measures: Sequence[str]) -> Floats:

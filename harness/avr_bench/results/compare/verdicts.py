@@ -12,12 +12,12 @@ TOO_FEW = "too few profiles"
 class IncomparableError(InputError):
     """Two runs measure different things. Each of the `reasons` names one difference."""
 
-    def __init__(self, reasons: list[str]) -> None:
-        super().__init__(reasons)
-        self.reasons = reasons
+    def __init__(self, reasons: list[str], advice: str = "") -> None:
+        super().__init__(reasons, advice)
+        self.reasons, self.advice = reasons, advice
 
     def __str__(self) -> str:
-        return "\n  ".join(["these results are incomparable:", *self.reasons])
+        return "\n  ".join(["these results are incomparable:", *self.reasons]) + self.advice
 
 
 @dataclass(frozen=True)
