@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from avr_bench.errors import InputError
+from avr_bench.errors import InputError, located
 from avr_bench.gate.accepted import Line, added_lines
 from avr_bench.gate.checkout import check_out, mirrored, starting_commit
 from avr_bench.gate.packages import Package, installed_from, packages_of
@@ -72,7 +72,8 @@ def both_sides(suite: Path, reference: str, jobs: int | None) -> Iterator[BothSi
     """Set up the sides for a suite file and a target branch. They last as long as the block."""
     if not suite.is_file():
         raise InputError(f"there is no file {suite}: the gate needs a suite in a git repository")
-    top = Path(git(suite.parent, "rev-parse", "--show-toplevel")).resolve()
+    with located(f"the gate needs {suite} to be in a git repository"):
+        top = Path(git(suite.parent, "rev-parse", "--show-toplevel")).resolve()
     commit, working = starting_commit(top, reference), Tree.at(top)
     name = str(working.name_of(suite.parent.resolve() / suite.name))
     with TemporaryDirectory(prefix="avr-bench-") as folder:

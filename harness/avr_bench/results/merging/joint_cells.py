@@ -4,6 +4,7 @@ While a chunk is in memory, it is also checked for what no manifest shows: that 
 alike in all runs, that a committee was judged alike, and that the coordinates are the same.
 """
 
+import shutil
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
@@ -20,6 +21,7 @@ from avr_bench.results.compare.same_verdicts import Contradictions
 from avr_bench.results.compare.stretches import Stretch
 from avr_bench.results.finished_run import Results
 from avr_bench.results.formats.chunk_file import chunk_bytes
+from avr_bench.results.formats.layout import stored_path
 from avr_bench.results.merging.agreement import Part, refuse
 
 
@@ -54,7 +56,10 @@ def join_cell(parts: Sequence[Part], runs: Sequence[Results], folder: Path) -> J
         shares = [narrowed(outcome, new, labels) for outcome, new in _each_rule_once(outcomes)]
         joint = narrowed(merged(shares, result.cell.k), rules, labels)
         name = result.cell.chunk_file(number)
-        (folder / name).write_bytes(chunk_bytes(joint, name))
+        if joint is outcomes[0]:  # as for a cell that only one run has, so it need not be packed
+            shutil.copyfile(stored_path(parts[0].run.folder, name), folder / name)
+        else:
+            (folder / name).write_bytes(chunk_bytes(joint, name))
         tally.add(number, tally_of(joint, points))
     return JointCell(replace(result, rules=rules, labels=labels, counts={}), tally)
 
