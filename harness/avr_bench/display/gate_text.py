@@ -92,14 +92,16 @@ def _failed(verdict: Verdict) -> Iterator[Block]:
 
 
 def _what_was_compared(verdict: Verdict) -> str:
-    rules = f"{len(verdict.compared):,} of the {counted(len(verdict.earlier_rules), 'rule')}"
-    exam = "" if verdict.accepted.exam is None else ", all on the new suite"
-    return f"It compared {rules} of {verdict.earlier_suite} at {str(verdict.commit)[:7]}{exam}."
+    rules, commit = counted(len(verdict.compared), "rule"), str(verdict.commit)[:7]
+    exam = "" if verdict.accepted.exam is None else ", on the new suite"
+    return f"It compared {rules} with {verdict.earlier_suite} at {commit}{exam}."
 
 
 def _obstacles(verdict: Verdict) -> Iterator[Block]:
     for obstacle in verdict.obstacles:
         yield f"With the rules of {str(verdict.commit)[:7]}, {obstacle}"
+    if any("FileNotFoundError" in obstacle for obstacle in verdict.obstacles):
+        yield "The earlier commit gets an ignored file only if a plugin lists it in `reads`."
 
 
 def _where(verdict: Verdict) -> str:

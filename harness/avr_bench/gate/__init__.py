@@ -4,8 +4,9 @@ It has two *sides*: the user's working tree, and the commit that the change star
 built around four promises.
 
 1. It passes only if each rule of the target branch was compared with its successor on one exam, or
-   is named in a line that the change adds (`procedure.py` and `verdict.py`).
-2. Any change to the exam needs a `suite:` line, which accepts nothing about any rule (the same).
+   is named in a line that the change adds (`earlier_rules.py` and `verdict.py`).
+2. Any change to the exam needs a `suite:` line, which accepts nothing about any rule
+   (`procedure.py`).
 3. Each side runs its own code (`sides.py`), and that is checked afterwards (`used_files.py`).
 4. The user's repository is only read (`checkout.py`).
 

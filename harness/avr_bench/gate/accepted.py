@@ -7,6 +7,7 @@ counts only for the change that adds it, and afterwards stays as a log.
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 from typing import NamedTuple
@@ -46,15 +47,30 @@ def added_lines(suite: str, working: Tree, earlier: Tree) -> list[Line]:
 
     Looking everywhere keeps old lines from counting again when their file is moved or copied.
     """
-    old = Counter(line.wording for name in earlier.files for line in _lines(earlier, name))
+    old = Counter[str]()
+    for name in earlier.files:
+        if _suite_folder(name) is not None:
+            with suppress(InputError):  # it may be a file of data, in a folder of that name
+                old.update(line.wording for line in _lines(earlier, name))
     added = []
-    for name in sorted(working.files):
-        if _suite_folder(name) == PurePosixPath(suite).parent:
-            for line in _lines(working, name):
-                old[line.wording] -= 1
-                if old[line.wording] < 0:
-                    added.append(line)
+    for name in _files_beside(suite, working):
+        for line in _lines(working, name):
+            if name not in working.files:
+                raise InputError(
+                    f"git ignores {name}, so it accepts nothing: add it with git add -f"
+                )
+            old[line.wording] -= 1
+            if old[line.wording] < 0:
+                added.append(line)
     return added
+
+
+def _files_beside(suite: str, tree: Tree) -> list[str]:
+    """Return the names of the files of accepted lines for a suite, even if git ignores them."""
+    folder = PurePosixPath(suite).parent
+    paths = [*(tree.top / folder).glob("*"), *(tree.top / folder).glob(f"{FOLDER}/*")]
+    names = (str(tree.name_of(path)) for path in paths if path.is_file())
+    return sorted(name for name in names if _suite_folder(name) == folder)
 
 
 def read_accepted(lines: Collection[Line], labels: Collection[str]) -> Accepted:
@@ -95,16 +111,14 @@ def _split(text: str, labels: Collection[str]) -> tuple[str, str]:
 def _suite_folder(name: str) -> PurePosixPath | None:
     """Return the folder of the suites that a file of accepted lines is for. Others have None."""
     path = PurePosixPath(name)
-    if path.name.lower() == FILE and path.parent.name.lower() != FOLDER:
+    if path.name.lower() == FILE and path.parent.name != FOLDER:
         return path.parent
-    if path.parent.name.lower() == FOLDER and path.suffix.lower() == ".txt":
+    if path.parent.name == FOLDER and path.suffix.lower() == ".txt":
         return path.parent.parent
     return None
 
 
 def _lines(tree: Tree, name: str) -> Iterator[Line]:
-    if _suite_folder(name) is None:
-        return
     with located(name):
         text = files.decode(files.read_bytes(tree.top / name, limits.SUITE_BYTES))[0]
     for number, line in enumerate(map(str.strip, text.split("\n")), 1):

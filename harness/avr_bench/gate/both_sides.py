@@ -1,7 +1,7 @@
 """Set up the gate's two sides, and make runs of them that are checked for whose code ran."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -9,16 +9,18 @@ from tempfile import TemporaryDirectory
 
 from avr_bench.errors import InputError, located
 from avr_bench.gate.accepted import Line, added_lines
-from avr_bench.gate.checkout import check_out, mirrored, starting_commit
+from avr_bench.gate.checkout import check_out, copy_unversioned, mirrored, starting_commit
 from avr_bench.gate.packages import Package, installed_from, packages_of
 from avr_bench.gate.side_runs import SideRun, run_side
 from avr_bench.gate.sides import Side
 from avr_bench.gate.suite_files import predecessor
 from avr_bench.gate.trees import Tree
-from avr_bench.gate.used_files import foreign_files
+from avr_bench.gate.used_files import FileCheck
 from avr_bench.results.formats.layout import mark_started
 from avr_bench.support.files import portable_path
 from avr_bench.support.git import git
+
+_MIRROR = "mirror"
 
 
 @dataclass(frozen=True)
@@ -40,27 +42,40 @@ class BothSides:
         """Return the accepted lines that the change adds."""
         return added_lines(self.suite, self.working, self.earlier)
 
+    @property
+    def short_commit(self) -> str:
+        """The earlier commit, as messages name it."""
+        return str(self.commit)[:7]
+
     def run(self, exam: Side, rules: Side, out: Path) -> SideRun:
         """Run one side's rules on one side's exam. It has no results if other code took part."""
         is_the_change = exam == rules == self.new
-        folder = out if exam == self.new else out.resolve()
+        folder = (
+            out if exam == self.new else out.resolve()
+        )  # since the base works in another folder
         run = run_side(exam, rules, folder, self.jobs, quiet=not is_the_change)
-        complaints = [
-            self._complaint(path, side)
-            for side, tree in ((self.new, self.working), (self.base, self.earlier))
-            for path in foreign_files(side, tree, self.working, self.installed)
-        ]
+        complaints = []
+        for side, tree in ((self.new, self.working), (self.base, self.earlier)):
+            used = {file for file in side.take_used_files() if not file.is_relative_to(folder)}
+            foreign = FileCheck(tree, self.working, self.installed).foreign(used)
+            complaints += [self._complaint(path, side) for path in foreign]
+            if side == exam:
+                run = replace(run, used_files=frozenset(used))
         if complaints:
             mark_started(out)  # so that nobody records or compares what is there
             return replace(run, results=None, error=complaints[0])
         return replace(run, error=self.without_scratch(run.error))
+
+    def lend_unversioned(self, files: Iterable[Path]) -> None:
+        """Give the earlier side a copy of each of these files that is in no commit."""
+        copy_unversioned(files, self.working, self.scratch / _MIRROR)
 
     def without_scratch(self, text: str) -> str:
         """Return a message with the checkout's paths written as paths in the repository."""
         return text.replace(f"{self.earlier.top}{os.sep}", "").replace(str(self.earlier.top), ".")
 
     def _complaint(self, path: Path, side: Side) -> str:
-        owner = "the working tree" if side == self.new else f"commit {str(self.commit)[:7]}"
+        owner = "the working tree" if side == self.new else f"commit {self.short_commit}"
         return (
             f"the run used {self.working.name_of(path) or path}, which is not as {owner} has it. "
             "Reach the repository's files by relative paths, and install its packages as editable"
@@ -80,11 +95,11 @@ def both_sides(suite: Path, reference: str, jobs: int | None) -> Iterator[BothSi
         scratch, here = Path(folder).resolve(), Path.cwd()
         earlier, earlier_suite, there = working, None, here
         if commit:
-            earlier = check_out(working, commit, scratch / "mirror")
+            earlier = check_out(working, commit, scratch / _MIRROR)
+            copy_unversioned([top / name], working, scratch / _MIRROR)  # if git ignores the suite
             earlier_suite = predecessor(name, working, earlier)
-            there = mirrored(here, scratch / "mirror")
-            if not there.is_dir():  # the change has added the folder that we are in
-                there = earlier.top
+            there = mirrored(here, scratch / _MIRROR)
+            there.mkdir(parents=True, exist_ok=True)  # we may be in a folder that it lacks
         installed = installed_from(working, [working, earlier])
         new_packages = packages_of(working, earlier, installed)
         new = Side.set_up(scratch / "new", working, working, new_packages, suite, here)

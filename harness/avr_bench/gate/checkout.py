@@ -1,19 +1,23 @@
 """Check out an earlier commit in a scratch folder, while only reading the user's repository.
 
 Every git command that writes runs in a new, empty repository, which borrows the user's objects.
-Whatever a partial clone lacks is fetched into that one. A suite may also use files that are in no
-commit, such as ballots that git ignores or that lie beside the repository. Those are the same for
-both sides, so the checkout gets links to them, in the places where the working tree has them.
+Whatever a partial clone lacks is fetched into that one.
+
+A suite may also use files that are in no commit, such as ballots that git ignores or that lie
+beside the repository. The checkout gets copies of those, and never links, through which the earlier
+code could write. So that relative paths lead to them, it lies in a *mirror*: a folder that stands
+for the whole file system.
 """
 
 import shutil
-from contextlib import suppress
+from collections.abc import Iterable
 from importlib.machinery import EXTENSION_SUFFIXES
 from pathlib import Path
 
 from avr_bench.errors import InputError, located
 from avr_bench.gate.trees import Tree
 from avr_bench.support.git import git, git_list
+from avr_bench.support.source_files import is_library
 
 # How to reach the remotes, and how to write files. Nothing here names a folder to write to.
 _BORROWED_SETTINGS = (
@@ -47,7 +51,7 @@ def starting_commit(repository: Path, reference: str) -> str | None:
 
 
 def mirrored(path: Path, mirror: Path) -> Path:
-    """Return the place of an absolute path in a folder that stands for the whole file system."""
+    """Return the place of an absolute path in the mirror."""
     return mirror / path.relative_to(path.anchor)
 
 
@@ -55,27 +59,25 @@ def check_out(working: Tree, commit: str, mirror: Path) -> Tree:
     """Check the commit out at the working tree's place in the mirror, with its submodules."""
     top = mirrored(working.top, mirror)
     top.mkdir(parents=True)
-    for ancestor in working.top.parents:
-        with suppress(OSError):  # a folder that we may not list
-            for neighbour in ancestor.iterdir():
-                _link(neighbour, mirror)
     with located(f"cannot check out {commit[:7]}"):
         _check_out(_git_folder(working.top), commit, top, working.top)
-    tree = Tree.at(top)
-    for name in working.unversioned:
-        # Bytecode and compiled modules were made from the working tree's code.
-        if not name.endswith(("__pycache__/", ".pyc", *EXTENSION_SUFFIXES)):
-            _link(working.top / name, mirror)
-    return tree
+    return Tree.at(top)
 
 
-def _link(original: Path, mirror: Path) -> None:
-    """Link to a file or folder from its place in the mirror, unless something is there already."""
-    link = mirrored(original, mirror)
-    if link.parent.resolve().is_relative_to(mirror):  # or a link above it leads to the user's files
-        with suppress(OSError):  # where links are not allowed, the run says which file it lacks
-            link.parent.mkdir(parents=True, exist_ok=True)
-            link.symlink_to(original, target_is_directory=original.is_dir())
+def copy_unversioned(files: Iterable[Path], working: Tree, mirror: Path) -> None:
+    """Copy into the mirror those of the files that the repository does not version.
+
+    A compiled module is left out, since it was built from the working tree's code.
+    """
+    for file in files:
+        versioned = working.name_of(file.resolve()) in working.files
+        compiled = file.name.endswith(tuple(EXTENSION_SUFFIXES))
+        if versioned or compiled or is_library(str(file)) or not file.is_file():
+            continue
+        copy = mirrored(file, mirror).resolve()  # a committed link may lead out of the mirror
+        if copy.is_relative_to(mirror) and not copy.exists():
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(file, copy)
 
 
 def _git_folder(tree: Path) -> Path:

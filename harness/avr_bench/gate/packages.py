@@ -9,7 +9,7 @@ built, so this needs no network. Any package that it misses is caught by `used_f
 import json
 import re
 import tomllib
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from importlib import metadata
 from pathlib import Path, PurePosixPath
@@ -33,15 +33,29 @@ class Package:
     folder: PurePosixPath | None  # its project's folder in the repository, if that is known
     installed_files: Mapping[str, Path]  # where each lies, by its path from the import root
 
-    def import_roots(self, tree: Tree) -> list[PurePosixPath]:
-        """Return the folders of the tree from which its modules are to be imported."""
-        modules = [name for name in self.installed_files if name.endswith(".py")]
-        for target in (self.entry_points or {}).values():
-            modules += _files_of(target)
-        roots = [found[0] for found in map(tree.import_roots, modules) if found]
-        if self.folder is not None:
-            roots += [self.folder / "src", self.folder]  # Python's two usual layouts
+    def import_roots(
+        self, tree: Tree, on_path: Collection[PurePosixPath] = ()
+    ) -> list[PurePosixPath]:
+        """Return the folders of the tree that must be on the import path for its modules.
+
+        `on_path` are those that are there already. Python's two usual layouts come first. Any other
+        folder counts only if it is the one place that has a module, since an archived copy or an
+        example may have the same name.
+        """
+        roots = [] if self.folder is None else [self.folder / "src", self.folder]
+        usual = {*on_path, *roots}
+        for module in self.module_files():
+            places = tree.import_roots(module)
+            if len(places) == 1 and usual.isdisjoint(places):
+                roots += places
         return [root for root in dict.fromkeys(roots) if (tree.top / root).is_dir()]
+
+    def module_files(self) -> list[str]:
+        """Return the paths from the import root that its modules are known to have, or may have."""
+        files = [name for name in self.installed_files if name.endswith(".py")]
+        for target in (self.entry_points or {}).values():
+            files += _files_of(target)
+        return files
 
 
 def installed_from(working: Tree, trees: Sequence[Tree]) -> list[Package]:
@@ -55,7 +69,7 @@ def installed_from(working: Tree, trees: Sequence[Tree]) -> list[Package]:
         if name in found or name == OWN_PACKAGE or not (name in declared or points or origin):
             continue
         # What was installed from an ignored folder is a library like any other.
-        versioned = origin and not f"{origin}/".startswith(working.unversioned)
+        versioned = origin and not f"{origin}/".startswith(working.unversioned_folders)
         package = Package(
             name=name,
             version=distribution.version,
@@ -63,24 +77,32 @@ def installed_from(working: Tree, trees: Sequence[Tree]) -> list[Package]:
             folder=PurePosixPath(str(origin)) if versioned else None,
             installed_files=_copied_files(distribution),
         )
-        if name in declared or any(map(package.import_roots, trees)):
+        has_source = any(
+            tree.import_roots(file) for tree in trees for file in package.module_files()
+        )
+        if name in declared or versioned or has_source:
             found[name] = package
     return list(found.values())
 
 
 def packages_of(tree: Tree, other: Tree, installed: Sequence[Package]) -> list[Package]:
-    """Return the installed packages as this tree has them. `other` is the gate's other tree."""
+    """Return the installed packages as this tree has them. `other` is the gate's other tree.
+
+    Suppose that a change renames the project `lab` to `voting`, which is then installed. The
+    earlier tree gets its own `lab`, and also a `voting` without entry points, which hides the
+    installed one.
+    """
     here, there = _declared_in(tree), _declared_in(other)
     packages = []
     if any(package.name in there and package.name not in here for package in installed):
-        # It may be here under another name, which is then one that the other tree lacks.
+        # A package has been renamed, so this tree has it under a name that the other lacks.
         known = there.keys() | {package.name for package in installed}
         packages += [package for name, package in here.items() if name not in known]
     for package in installed:
         declared = here.get(package.name)
         if declared and declared.entry_points is not None:
             packages.append(replace(declared, installed_files=package.installed_files))
-        else:
+        else:  # as with a setup.py, which would have to be run
             points = _still_valid(package.entry_points or {}, tree, packages)
             folder = declared.folder if declared else package.folder
             packages.append(replace(package, entry_points=points, folder=folder))

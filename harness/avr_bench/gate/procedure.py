@@ -1,7 +1,10 @@
 """The steps of the gate: which runs it makes, and which of them it compares.
 
-Each side first runs its own suite. Without a `suite:` line, both must have set the same exam, and
-those two runs are compared. With that line, the earlier rules sit the new exam instead.
+Each side first runs its own suite. What follows depends on whether the change adds a `suite:` line.
+
+- Without one, the two runs must have set the same exam, and are compared. If the user has axioms
+  or measures, a third run checks those: the new rules sit the earlier exam.
+- With one, the earlier rules sit the new exam, and that run is compared with the change's.
 """
 
 import shutil
@@ -12,6 +15,7 @@ from avr_bench import limits
 from avr_bench.errors import InputError, unknown
 from avr_bench.gate.accepted import SUITE, Accepted, read_accepted
 from avr_bench.gate.both_sides import BothSides, both_sides
+from avr_bench.gate.earlier_rules import is_at_stake, rules_to_account_for
 from avr_bench.gate.side_runs import SideRun
 from avr_bench.gate.suite_files import has_suite_beside
 from avr_bench.gate.verdict import Verdict
@@ -38,145 +42,124 @@ def run_gate(
     Raises InputError if the change's own suite cannot be run, or an accepted line cannot be read.
     """
     check_tolerance(tolerance)
-    job_count(jobs)
+    job_count(jobs)  # which refuses a wrong number before any work is done
     with both_sides(suite, reference, jobs) as sides:
-        run = sides.run(sides.new, sides.new, out / "new")
-        if run.results is None:
-            raise InputError(run.error)
-        verdict = Verdict(run.results, suite, sides.commit, sides.earlier_suite)
+        new_run = sides.run(exam=sides.new, rules=sides.new, out=out / "new")
+        if new_run.results is None:
+            raise InputError(new_run.error)
+        new = new_run.results
+        verdict = Verdict(new, suite, sides.commit, sides.earlier_suite)
         if verdict.new_run_failed or sides.earlier_suite is None:
             return verdict
-        return _Judging(sides, run.results, out / "base", progress, tolerance).completed(verdict)
 
+        sides.lend_unversioned(new_run.used_files)
+        progress.say(f"Running {sides.earlier_suite} as it was at {sides.short_commit}.")
+        on_earlier_exam = sides.run(exam=sides.base, rules=sides.base, out=out / "base")
+        changes = _declared_changes(sides, on_earlier_exam, new)
+        lines, labels = sides.added_lines(), {*on_earlier_exam.rules, *new.entries("rules")}
 
-class _Judging:
-    """The steps after the change's own run."""
-
-    def __init__(
-        self, sides: BothSides, new: Results, out: Path, progress: Progress, tolerance: float
-    ) -> None:
-        self.sides, self.new, self.out = sides, new, out
-        self.progress, self.tolerance = progress, tolerance
-        self.commit = str(sides.commit)[:7]
-
-    def completed(self, verdict: Verdict) -> Verdict:
-        """Return the verdict with all that the earlier commit shows."""
-        sides, lines = self.sides, self.sides.added_lines()
-        self.progress.say(f"Running {sides.earlier_suite} as it was at {self.commit}.")
-        base = own_run = sides.run(sides.base, sides.base, self.out)
-        changes = self._declared_changes(own_run)
-        labels = [*own_run.rules, *self.new.entries("rules")]
+        baseline = on_earlier_exam
         if read_accepted(lines, labels).exam is not None:
-            self.progress.say(f"Running the rules of {self.commit} on the new suite.")
-            base = sides.run(sides.new, sides.base, self.out)
-        elif not changes:
-            changes = self._edited_judges(own_run)
-        accepted = read_accepted(lines, {*labels, *base.rules})
-        self._refuse_strangers(accepted, labels)
+            progress.say(f"Running the rules of {sides.short_commit} on the new suite.")
+            baseline = sides.run(exam=sides.new, rules=sides.base, out=out / "base")
+            labels.update(baseline.rules)  # which may be known only now
+        elif on_earlier_exam.results and not changes:
+            changes = _edited_judges(sides, on_earlier_exam.results, new, progress)
+
+        accepted = read_accepted(lines, labels)
+        _refuse_strangers(sides, accepted, labels)
         verdict = replace(verdict, accepted=accepted, exam_changes=changes)
         if not verdict.exam_is_accepted:
             return verdict
-        rules = self._earlier_rules(own_run, base)
-        verdict = replace(verdict, earlier_rules=rules, obstacles=self._obstacles(base))
-        if base.results is None or not base.results.cells:
-            return verdict
-        try:
-            return replace(verdict, comparison=self._compared(base.results))
-        except IncomparableError as error:
-            return replace(
-                verdict, exam_changes=[*changes, *error.reasons], obstacles=error.reasons
-            )
+        rules = rules_to_account_for(sides, on_earlier_exam, baseline, new)
+        return _with_comparison(replace(verdict, earlier_rules=rules), sides, baseline, tolerance)
 
-    def _declared_changes(self, base: SideRun) -> list[str]:
-        """Return how the exam has changed, as far as the two runs' manifests show."""
-        changes = []
-        if self.sides.earlier_suite != self.sides.suite:
-            changes.append(f"{self.sides.suite} is new, and follows {self.sides.earlier_suite}")
-        if base.results is None:
-            return [*changes, f"the suite could not be run at {self.commit}: {base.error}"]
-        return changes + exam_changes(base.results, self.new)
 
-    def _edited_judges(self, base: SideRun) -> list[str]:
-        """Return a sentence on each of the user's axioms and measures that has been edited.
+def _declared_changes(sides: BothSides, earlier: SideRun, new: Results) -> list[str]:
+    """Return how the exam has changed, as far as the two runs' manifests show."""
+    changes = []
+    if sides.earlier_suite != sides.suite:
+        changes.append(f"{sides.suite} is new, and follows {sides.earlier_suite}")
+    if earlier.results is None:
+        return [*changes, f"the suite could not be run at {sides.short_commit}: {earlier.error}"]
+    return changes + exam_changes(earlier.results, new)
 
-        An edit may spare just the committees that a changed rule now elects, which the earlier run
-        never met. So the new rules also sit the earlier exam, and must get the same verdicts there.
-        """
-        assert base.results is not None
-        judges = [*base.results.suite.axioms, *base.results.suite.measures]
-        if all(judge.package == OWN_PACKAGE for judge in judges):
-            return []
-        self.progress.say(f"Checking that the axioms and measures still judge as at {self.commit}.")
-        # A copy of the earlier run lets this one reuse the work of the unchanged built-in rules.
-        folder = shutil.copytree(base.results.folder, self.sides.scratch / "results")
-        run = self.sides.run(self.sides.base, self.sides.new, folder)
-        if run.results is None or run.results.partial:
-            obstacles = "; ".join(self._obstacles(run))
-            return [
-                f"the axioms and measures of {self.commit} cannot judge the new rules: {obstacles}"
-            ]
-        try:
-            comparison = compare(run.results, self.new)
-        except IncomparableError as error:
-            return error.reasons
-        return [
-            f"the inter-profile axioms judge {change.rule} otherwise than before"
-            for change in comparison.inter_profile
-            if change.base != change.new or change.lost_axioms
-        ]
 
-    def _earlier_rules(self, own_run: SideRun, base: SideRun) -> list[str]:
-        """Return the labels of the rules that must each be compared or named."""
-        # If the earlier suite does not even load, the labels of today are all that is known.
-        rules = own_run.rules or base.rules or list(self.new.entries("rules"))
-        if own_run.results and not own_run.results.partial:
-            # A rule that nothing judged, such as one for rankings among approval ballots, has no
-            # standing to lose.
-            rules = [rule for rule in rules if _is_judged(rule, own_run.results)] or rules
-        return [rule for rule in rules if self._is_at_stake(rule)]
+def _edited_judges(
+    sides: BothSides, earlier: Results, new: Results, progress: Progress
+) -> list[str]:
+    """Return a sentence on each of the user's axioms and measures that has been edited.
 
-    def _is_at_stake(self, rule: str) -> bool:
-        """A suite that is added beside the earlier one need not have all its rules."""
-        sides = self.sides
-        is_added = sides.earlier_suite != sides.suite and sides.earlier_suite in sides.working.files
-        return not is_added or rule in self.new.entries("rules")
+    An edit may spare just the committees that a changed rule now elects, which the earlier run
+    never met. So the new rules also sit the earlier exam, and must get the same verdicts there.
+    """
+    judges = [*earlier.suite.axioms, *earlier.suite.measures]
+    if all(judge.package == OWN_PACKAGE for judge in judges):
+        return []
+    progress.say(f"Checking that the axioms and measures still judge as at {sides.short_commit}.")
+    # A copy of the earlier run lets this one reuse the work of the unchanged built-in rules.
+    folder = shutil.copytree(earlier.folder, sides.scratch / "results")
+    run = sides.run(exam=sides.base, rules=sides.new, out=folder)
+    if run.results is None or run.results.partial:
+        reasons = "; ".join(_obstacles(sides, run))
+        return [f"the earlier axioms and measures cannot judge the new rules: {reasons}"]
+    try:
+        comparison = compare(run.results, new)
+    except IncomparableError as error:
+        return error.reasons
+    return [
+        f"the inter-profile axioms judge {change.rule} otherwise than before"
+        for change in comparison.inter_profile
+        if change.base != change.new or change.lost_axioms
+    ]
 
-    def _compared(self, base: Results) -> Comparison:
-        """Compare two runs of one exam, in which every problem is some rule's."""
-        comparison = compare(base, self.new, self.tolerance)
-        # The exam is the same, so a cell has vanished only if no rule serves it any more.
-        for board in base.boards:
-            lost = [str(r.cell) for r in board.cells if str(r.cell) in comparison.vanished_cells]
-            if lost:
-                comparison.changes.extend(
-                    Change(board.name, rule, status="vanished", lost_sizes="; ".join(lost))
-                    for rule in board.rules
+
+def _with_comparison(
+    verdict: Verdict, sides: BothSides, baseline: SideRun, tolerance: float
+) -> Verdict:
+    """Return the verdict with the comparison of the two sides' rules, or with why there is none."""
+    verdict = replace(verdict, obstacles=_obstacles(sides, baseline))
+    if baseline.results is None or not baseline.results.cells:
+        return verdict
+    try:
+        comparison = compare(baseline.results, verdict.new, tolerance)
+    except IncomparableError as error:
+        changes = [*verdict.exam_changes, *error.reasons]
+        return replace(verdict, exam_changes=changes, obstacles=error.reasons)
+    _blame_rules_for_vanished_cells(comparison, baseline.results)
+    by_kind = {
+        kind: [change for change in changes if is_at_stake(change.rule, sides, verdict.new)]
+        for kind, changes in comparison.by_kind.items()
+    }
+    return replace(verdict, comparison=replace(comparison, by_kind=by_kind))
+
+
+def _blame_rules_for_vanished_cells(comparison: Comparison, baseline: Results) -> None:
+    """Both runs have one exam, so a cell has vanished only if no rule serves it any more."""
+    for board in baseline.boards:
+        cells = [str(result.cell) for result in board.cells]
+        if lost := "; ".join(cell for cell in cells if cell in comparison.vanished_cells):
+            for rule in board.rules:
+                comparison.changes.append(
+                    Change(board.name, rule, status="vanished", lost_sizes=lost)
                 )
-        by_kind = {
-            kind: [change for change in changes if self._is_at_stake(change.rule)]
-            for kind, changes in comparison.by_kind.items()
-        }
-        return replace(comparison, vanished_cells=[], by_kind=by_kind)
-
-    def _obstacles(self, run: SideRun) -> list[str]:
-        """Return why a run lacks some rules, or all."""
-        if run.results is None:
-            return [run.error]
-        return [
-            self.sides.without_scratch(f"the {f['kind']} {f['label']} failed: {f['detail']}")
-            for f in run.results.manifest["failures"]
-        ]
-
-    def _refuse_strangers(self, accepted: Accepted, labels: list[str]) -> None:
-        """A label of no rule is a slip, unless it may be meant for another suite in the folder."""
-        if accepted.strangers and not has_suite_beside(self.sides.suite, self.sides.working):
-            label, place = next(iter(accepted.strangers.items()))
-            raise InputError(f"{place}: {unknown('rule', label, {SUITE, *labels})}")
+    comparison.vanished_cells.clear()
 
 
-def _is_judged(rule: str, run: Results) -> bool:
-    return any(
-        bool(cell.axioms or cell.measures) or any(cell.judges(rule, a) for a in cell.inter_profile)
-        for cell in run.cells
-        if rule in cell.rules
-    )
+def _obstacles(sides: BothSides, run: SideRun) -> list[str]:
+    """Return why a run lacks some of its rules, or all of them."""
+    if run.results is None:
+        return [run.error]
+    return [
+        sides.without_scratch(
+            f"the {failure['kind']} {failure['label']} failed: {failure['detail']}"
+        )
+        for failure in run.results.manifest["failures"]
+    ]
+
+
+def _refuse_strangers(sides: BothSides, accepted: Accepted, labels: set[str]) -> None:
+    """A label of no rule is a slip, unless it may be meant for another suite in the folder."""
+    if accepted.strangers and not has_suite_beside(sides.suite, sides.working):
+        label, place = next(iter(accepted.strangers.items()))
+        raise InputError(f"{place}: {unknown('rule', label, {SUITE, *labels})}")

@@ -30,6 +30,7 @@ class SideRun:
     rules: list[str]  # the labels of all that were to run; none if the suite did not even load
     results: Results | None
     error: str = ""  # why there are no results
+    used_files: frozenset[Path] = frozenset()  # the code and the declared data of the exam's side
 
 
 def run_side(exam: Side, rules: Side, out: Path, jobs: int | None, quiet: bool) -> SideRun:

@@ -2,7 +2,7 @@
 
 `sides.py` copies this file to a folder on PYTHONPATH as `sitecustomize.py`, which Python runs
 before any other code. So it uses only the standard library. It gives the process the side's import
-path, and logs every file of code that the process runs, for `used_files.py` to check.
+path, and logs the files that the process uses, for `used_files.py` to check.
 """
 
 import json
@@ -24,13 +24,24 @@ def log_use(folder: Path, file: str | Path) -> None:
         log.write(os.fsencode(Path(file).absolute()) + b"\0")
 
 
-def _hear(event: str, arguments: tuple[Any, ...]) -> None:
-    if event == "exec":  # a module, or a file that is run in any other way
-        file = getattr(arguments[0], "co_filename", "<")
-        if not file.startswith("<"):
-            log_use(_FOLDER, file)
-    elif event == "import" and arguments[1]:  # only compiled modules come with their file
-        log_use(_FOLDER, arguments[1])
+def _log_files(top: str, working_top: str) -> None:
+    """From now on, log the code that is run, and the data that is read from the other side."""
+    other_side = working_top + os.sep if top != working_top else None
+
+    def hear(event: str, arguments: tuple[Any, ...]) -> None:
+        if event == "exec":  # a module, or a file that is run in any other way
+            file = getattr(arguments[0], "co_filename", "<")
+            if not file.startswith("<"):
+                log_use(_FOLDER, file)
+        elif event == "import" and arguments[1]:  # only compiled modules come with their file
+            log_use(_FOLDER, arguments[1])
+        elif event == "open" and other_side:
+            file = str(arguments[0])
+            # A run reads source to digest it, and the log itself may lie in the working tree.
+            if file.startswith(other_side) and not file.endswith((".py", LOG)):
+                log_use(_FOLDER, file)
+
+    sys.addaudithook(hear)
 
 
 class _WithoutBytecode(machinery.SourceFileLoader):
@@ -59,11 +70,16 @@ def _load_without_bytecode(top: str) -> None:
 class _IntoOwnTree:
     """Asks the finders that editable installs have added, and leads them to this side's tree.
 
-    Such a finder knows its packages by their absolute paths, whatever the import path says.
+    Such a finder knows its packages by their absolute paths, whatever the import path says. For the
+    working tree's own side those are right, and only the loader is replaced.
     """
 
-    def __init__(self, top: str, working_top: str) -> None:
-        self.top, self.working_top = Path(top), Path(working_top)
+    def __init__(self, top: str, working_top: str, shared_folders: list[str]) -> None:
+        self.top, self.working_top, self.shared_folders = (
+            Path(top),
+            Path(working_top),
+            shared_folders,
+        )
 
     def find_spec(self, name: str, path: Any, target: Any = None) -> machinery.ModuleSpec | None:
         for finder in sys.meta_path[sys.meta_path.index(self) + 1 :]:
@@ -71,8 +87,8 @@ class _IntoOwnTree:
             if spec is None:
                 continue
             file = Path(spec.origin or os.devnull).resolve()
-            in_working_tree = file.is_relative_to(self.working_top) and not _is_installed(file)
-            if file.suffix != ".py" or not in_working_tree:
+            shared = _is_installed(file) or any(map(file.is_relative_to, self.shared_folders))
+            if file.suffix != ".py" or shared or not file.is_relative_to(self.working_top):
                 return spec
             file = self.top / file.relative_to(self.working_top)
             if not file.is_file():
@@ -100,10 +116,10 @@ def _start() -> None:
     settings = json.loads((_FOLDER / SETTINGS).read_bytes())
     if sys.prefix == settings["prefix"]:  # and not another Python, which a plugin has started
         sys.path[:] = settings["import_path"]
-    _load_without_bytecode(settings["top"])
-    finder = _IntoOwnTree(settings["top"], settings["working_top"])
+    _load_without_bytecode(settings["working_top"])
+    finder = _IntoOwnTree(settings["top"], settings["working_top"], settings["shared_folders"])
     sys.meta_path.insert(sys.meta_path.index(machinery.PathFinder) + 1, finder)
-    sys.addaudithook(_hear)
+    _log_files(settings["top"], settings["working_top"])
 
 
 if __name__ == "sitecustomize":

@@ -12,7 +12,7 @@ import shutil
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from avr_bench.gate import side_startup
 from avr_bench.gate.packages import ENTRY_POINT_GROUP, Package
@@ -35,6 +35,7 @@ class Side:
     suite: str
     working_folder: str
     import_path: list[str]
+    shared_folders: list[str]  # of the working tree: those that git ignores, such as an environment
     python_path: str
     prefix: str  # of the Python that the import path is for
 
@@ -50,8 +51,10 @@ class Side:
     ) -> "Side":
         """Fill a new scratch folder for the side that has that tree, and return the side."""
         scratch.mkdir()
-        roots = [
-            str(tree.top / root) for package in packages for root in package.import_roots(tree)
+        shared = [
+            working.top / name
+            for name in working.unversioned_folders
+            if tree is working or not (tree.top / name).exists()
         ]
         inherited = [entry for entry in os.getenv("PYTHONPATH", "").split(os.pathsep) if entry]
         side = cls(
@@ -60,7 +63,8 @@ class Side:
             working_top=str(working.top),
             suite=str(suite),
             working_folder=str(working_folder),
-            import_path=[str(scratch), *_import_path(roots, tree, working)],
+            import_path=[str(scratch), *_import_path(packages, tree, working, shared)],
+            shared_folders=[str(folder) for folder in shared],
             python_path=os.pathsep.join([str(scratch), *map(os.path.abspath, inherited)]),
             prefix=sys.prefix,
         )
@@ -68,8 +72,9 @@ class Side:
         shutil.copyfile(side_startup.__file__, scratch / "sitecustomize.py")
         for package in packages:
             _write_metadata(scratch, package.name, package.version, package.entry_points or {})
-        # Work is reused only while the installed libraries are the same. A library that is new
-        # each time makes users' plugins run, so that what they import can be checked.
+        # A user's plugin is reused only while the installed libraries stay the same, by the digest
+        # in `support/libraries.py`. A library that is new each time makes such plugins run again,
+        # so that what they import can be checked.
         record = _write_metadata(scratch, "avr-bench-gate", "0", {}) / "RECORD"
         record.write_text(f"{secrets.token_hex()},,\n", encoding="utf-8")
         return side
@@ -99,27 +104,37 @@ class Side:
         log = Path(self.scratch, side_startup.LOG)
         names = set(log.read_bytes().split(b"\0")) if log.exists() else set()
         log.unlink(missing_ok=True)
-        return {Path(os.fsdecode(name)).resolve() for name in names if name}
+        return {Path(os.path.normpath(os.fsdecode(name))) for name in names if name}
 
 
-def _import_path(roots: Sequence[str], tree: Tree, working: Tree) -> list[str]:
+def _import_path(
+    packages: Sequence[Package], tree: Tree, working: Tree, shared: Sequence[Path]
+) -> list[str]:
     """Return this process's import path, with the tree in the place of the working tree.
 
-    The roots go before any installed copy of their packages, but after the standard library.
+    The tree's folders go after the standard library, and before any installed copy of a package.
     """
-    standard, others = [], []
+    standard, in_tree, others = [], [], []
     for entry in sys.path:
         folder = Path(entry).resolve()
         name = working.name_of(folder)
-        if not folder.is_dir():  # an archive, or a mark that an editable install has left
+        if not folder.is_dir() and not Path(entry).is_absolute():  # an editable install's mark
             others.append(entry)
         elif folder.is_relative_to(_STANDARD_LIBRARY) and "-packages" not in folder.name:
             standard.append(entry)
-        elif name is None or is_library(str(folder)) or folder == HARNESS.resolve().parent:
+        elif name is None or _is_for_both_sides(folder, shared):
             others.append(str(folder))
         else:
-            others.append(str((tree.top / name).resolve()))
-    return list(dict.fromkeys([*standard, *roots, *others]))
+            in_tree.append(PurePosixPath(name))
+    roots = [root for package in packages for root in package.import_roots(tree, in_tree)]
+    folders = [str(tree.top / root) for root in (*in_tree, *roots)]
+    return list(dict.fromkeys([*standard, *folders, *others]))
+
+
+def _is_for_both_sides(folder: Path, shared: Sequence[Path]) -> bool:
+    """Return whether a folder of the working tree holds libraries, or avr-bench itself."""
+    holds_harness = folder == HARNESS.resolve().parent
+    return holds_harness or is_library(str(folder)) or any(map(folder.is_relative_to, shared))
 
 
 def _write_metadata(folder: Path, name: str, version: str, entry_points: Mapping[str, str]) -> Path:

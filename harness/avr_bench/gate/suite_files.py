@@ -22,8 +22,7 @@ def predecessor(suite: str, working: Tree, earlier: Tree) -> str | None:
     if (earlier.top / suite).is_file():
         return suite
     removed = earlier.files - working.files
-    others = {name for name in earlier.files if name.lower().endswith(_SUFFIXES)}
-    candidates = list(_suites(earlier, removed)) or list(_suites(earlier, others))
+    candidates = list(_suites(earlier, removed)) or suites_in(earlier)
     words = _text(working.top / suite).split()
 
     def likeness(name: str) -> float:
@@ -32,10 +31,16 @@ def predecessor(suite: str, working: Tree, earlier: Tree) -> str | None:
     return max(candidates, key=likeness, default=None)
 
 
+def suites_in(tree: Tree) -> list[str]:
+    """Return the names of all the tree's suite files."""
+    return list(_suites(tree, {name for name in tree.files if name.lower().endswith(_SUFFIXES)}))
+
+
 def has_suite_beside(suite: str, tree: Tree) -> bool:
     """Return whether another suite lies in the same folder, and so shares its accepted lines."""
-    beside = {name for name in tree.files - {suite} if Path(name).parent == Path(suite).parent}
-    return any(_suites(tree, {name for name in beside if name.lower().endswith(_SUFFIXES)}))
+    return any(
+        name != suite and Path(name).parent == Path(suite).parent for name in suites_in(tree)
+    )
 
 
 def _suites(tree: Tree, names: set[str] | frozenset[str]) -> Iterator[str]:

@@ -19,23 +19,28 @@ class Tree:
 
     top: Path
     files: frozenset[str]  # those that are tracked, and new ones that git does not ignore
-    unversioned: tuple[str, ...]  # the files and folders that git ignores, and other repositories
+    unversioned: frozenset[str]  # the files and folders that git ignores, and other repositories
 
     @classmethod
     def at(cls, top: Path) -> "Tree":
         """List the tree whose top is that folder."""
         listed = list(_listing(top, ""))
         files = frozenset(name for name, versioned in listed if versioned and not is_library(name))
-        return cls(top, files, tuple(name for name, versioned in listed if not versioned))
+        return cls(top, files, frozenset(name for name, versioned in listed if not versioned))
 
     def name_of(self, path: Path) -> str | None:
         """Return the name of a resolved path, or None if that lies outside the tree."""
         return path.relative_to(self.top).as_posix() if path.is_relative_to(self.top) else None
 
+    @cached_property
+    def unversioned_folders(self) -> tuple[str, ...]:
+        """The names of the unversioned folders, each with a slash at its end."""
+        return tuple(name for name in self.unversioned if name.endswith("/"))
+
     def import_roots(self, module_file: str) -> list[PurePosixPath]:
         """Return the folders from which Python could import a file such as `lab/rules.py`.
 
-        The shallowest comes first. A folder that is itself a package is no such root.
+        A folder that is itself a package is no such root.
         """
         parts = PurePosixPath(module_file).parts
         roots = [
@@ -43,8 +48,7 @@ class Tree:
             for file in self._by_last_part.get(parts[-1], ())
             if file.parts[-len(parts) :] == parts
         ]
-        roots = [root for root in roots if f"{root}/__init__.py" not in self.files]
-        return sorted(roots, key=lambda root: (len(root.parts), root))
+        return sorted(root for root in roots if f"{root}/__init__.py" not in self.files)
 
     @cached_property
     def _by_last_part(self) -> dict[str, list[PurePosixPath]]:

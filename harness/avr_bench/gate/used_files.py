@@ -5,56 +5,74 @@ path. This check does not depend on how a file was found. Wherever the repositor
 a file that was used, the file must equal this side's version.
 """
 
-from collections.abc import Sequence
+import sys
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from importlib.machinery import EXTENSION_SUFFIXES
 from pathlib import Path
 
 from avr_bench.gate.packages import Package
-from avr_bench.gate.sides import Side
 from avr_bench.gate.trees import Tree
 from avr_bench.support.source_files import HARNESS, file_digest, is_library
 
-
-def foreign_files(
-    side: Side, tree: Tree, working: Tree, installed: Sequence[Package]
-) -> list[Path]:
-    """Return the files that the side's latest run used in place of the side's own versions.
-
-    `tree` is the side's, and `installed` are the packages that came from the repository.
-    """
-    copies = {path: name for package in installed for name, path in package.installed_files.items()}
-    foreign = []
-    for path in sorted(side.take_used_files()):
-        if tree.name_of(path) in tree.files or path.is_relative_to(HARNESS.resolve()):
-            continue
-        name = working.name_of(path)
-        if name in working.files:
-            versions = [tree.top / str(name)]
-        elif path in copies and name not in working.unversioned:
-            versions = _namesakes(copies[path], tree)
-        elif is_library(str(path)):
-            continue
-        elif name in working.unversioned and path.name.endswith(tuple(EXTENSION_SUFFIXES)):
-            versions = [tree.top / str(name)]  # it was compiled in place, from the working tree
-        elif not (versions := _namesakes(_module_file(path, side), tree)):
-            continue  # it is no part of the repository
-        if file_digest(path) not in map(file_digest, versions):
-            foreign.append(path)
-    return foreign
+_ABSENT = Path("/no such file")  # in place of a version that a side lacks
 
 
-def _namesakes(module_file: str | None, tree: Tree) -> list[Path]:
-    """Return the tree's files that Python could import as a file such as `lab/rules.py`."""
-    if module_file is None:
-        return []
-    return [tree.top / root / module_file for root in tree.import_roots(module_file)]
+@dataclass(frozen=True)
+class FileCheck:
+    """Tells one side's own files from other versions of them."""
+
+    tree: Tree  # the side's
+    working: Tree
+    installed: Sequence[Package]  # the packages that came from the repository
+
+    def foreign(self, used: Iterable[Path]) -> list[Path]:
+        """Return the files that were used in place of the side's own versions."""
+        return [
+            path
+            for path in sorted({path.resolve() for path in used})
+            if any(file_digest(path) != file_digest(version) for version in self._versions(path))
+        ]
+
+    def _versions(self, path: Path) -> list[Path]:
+        """Return the side's files that this one stands for. There are none for a library's."""
+        if path.is_relative_to(HARNESS.resolve()) or self.tree.name_of(path) in self.tree.files:
+            return []
+        name = self.working.name_of(path)
+        if name is not None and name in self.working.files:
+            # A new file that is no code may be a cache or a result, which belongs to neither side.
+            return [self.tree.top / name] if name in self.tree.files or name.endswith(".py") else []
+        if name in self.working.unversioned and path.name.endswith(tuple(EXTENSION_SUFFIXES)):
+            return [self.tree.top / str(name)]  # it was compiled in place, from the working tree
+        if path in self._installed_copies and name not in self.working.unversioned:
+            return self._namesakes(self._installed_copies[path]) or [_ABSENT]
+        if is_library(str(path)) or path.suffix != ".py":
+            return []
+        # It may be from another clone, or a copy that no installer made.
+        root = _import_root(path)
+        if root == path.parent and root not in self._import_path:
+            return []  # a file that is run by its path may well share its name with another
+        return self._namesakes(path.relative_to(root).as_posix())
+
+    @cached_property
+    def _installed_copies(self) -> dict[Path, str]:
+        """The path from its import root of each file that an installer copied, by its place."""
+        files = (package.installed_files.items() for package in self.installed)
+        return {path: name for of_package in files for name, path in of_package}
+
+    @cached_property
+    def _import_path(self) -> set[Path]:
+        return {Path(entry).resolve() for entry in sys.path}
+
+    def _namesakes(self, module_file: str) -> list[Path]:
+        """Return the side's files that Python could import as a file such as `lab/rules.py`."""
+        return [self.tree.top / root / module_file for root in self.tree.import_roots(module_file)]
 
 
-def _module_file(path: Path, side: Side) -> str | None:
-    """Return a module's path from its import root, or None if the file was not imported by name."""
+def _import_root(path: Path) -> Path:
+    """Return the folder above a module's outermost package."""
     root = path.parent
     while (root / "__init__.py").is_file() and root != root.parent:
         root = root.parent
-    if path.suffix == ".py" and (root != path.parent or str(root) in side.import_path):
-        return path.relative_to(root).as_posix()
-    return None
+    return root

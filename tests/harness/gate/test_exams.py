@@ -178,9 +178,32 @@ def test_a_second_suite_is_compared_on_the_rules_that_it_shares(lab):
     lab.set(alternatives=6, rules=["mine", "bloc"])
     lab.gate(1)
     lab.accept("suite: a second one")
-    assert "It compared 1 of the 1 rule of suite.yaml" in lab.gate(0)
+    assert "It compared 1 rule with suite.yaml" in lab.gate(0)
     lab.ruin()
     assert "mine AVR rose" in lab.gate(1)
+
+
+@pytest.mark.parametrize("how", ["folded into one", "copied under a new label"])
+def test_an_earlier_rule_does_not_pass_as_new_in_a_new_suite(lab, how):
+    lab.write("large.yaml", json.dumps(lab.settings | {"rules": ["borda", "sntv"]}))
+    lab.start()
+    lab.suite = "all.yaml"
+    if how == "folded into one":
+        lab.shell('sed \'s/"borda"/"mine", &/\' large.yaml > all.yaml; rm suite.yaml large.yaml')
+    else:
+        lab.shell("sed 's/  use: mine/&\\n  as: second/' suite.yaml > all.yaml")
+    lab.ruin()
+    lab.accept("suite: tidied")
+    assert verdict(lab, 1)["not_compared"] == ["mine" if how == "folded into one" else "second"]
+
+
+def test_other_files_called_accepted_do_no_harm_and_ignored_lines_are_refused(lab):
+    lab.write("data/accepted/votes.txt", "\0")
+    lab.start()
+    lab.gate(0)
+    lab.write(".gitignore", "/results/\n*.txt\n")
+    lab.write("accepted/more.txt", "suite: more")
+    assert "git ignores accepted/more.txt" in lab.gate(2)
 
 
 def test_a_target_without_any_suite_has_no_rule_to_get_worse(lab):

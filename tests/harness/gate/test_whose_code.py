@@ -19,7 +19,7 @@ def lab(tmp_path):
 
 def passes_until_it_is_ruined(lab, options="--markdown -j 0"):
     lab.edit("**/scores.py", "def best_first", "# A remark.\ndef best_first")
-    assert "It compared 2 of the 2 rules" in lab.gate(0, options)
+    assert "It compared 2 rules" in lab.gate(0, options)
     lab.ruin()
     assert RUINED in lab.gate(1, options)
 
@@ -126,10 +126,75 @@ def test_code_that_is_reached_by_an_absolute_path_is_noticed_in_a_worker(lab):
 
 def test_a_copy_that_no_installer_made_is_noticed(lab):
     with_a_plugin_file(lab)
+    lab.edit(
+        "plugins.py",
+        "import numpy",
+        f"import sys; sys.path.insert(0, {str(lab.site)!r})\nimport numpy",
+    )
     lab.start()
     lab.shell("cp -r src/labkit ../site")
     lab.ruin()
     assert "scores.py, which is not as the working tree has it" in lab.gate(2)
+
+
+@pytest.mark.parametrize("installed_as_a_copy", [False, True])
+def test_an_archived_copy_in_the_repository_is_not_taken_for_the_package(lab, installed_as_a_copy):
+    lab.shell("cp -r src archive; mv archive/labkit/scores.py ../kept")
+    lab.start()
+    if installed_as_a_copy:
+        lab.install_a_copy()
+    lab.ruin()
+    lab.shell("mv ../kept archive/labkit/scores.py")
+    assert RUINED in lab.gate(1)
+
+
+def reading_a_sign(lab, path):
+    lab.edit(
+        "**/scores.py",
+        "    return sorted",
+        f"    scores *= int(open({path!r}).read())\n    return sorted",
+    )
+
+
+def test_data_that_is_read_by_an_absolute_path_is_noticed(lab):
+    reading_a_sign(lab, str(lab.folder / "sign"))
+    lab.write("sign", "1")
+    lab.start()
+    lab.write("sign", "-1")
+    assert "used sign, which is not as commit" in lab.gate(1)
+
+
+def test_ignored_data_is_lent_only_if_it_is_declared(lab):
+    reading_a_sign(lab, "data/sign")
+    lab.write("data/sign", "1")
+    lab.write(".gitignore", "/results/\ndata/\n")
+    lab.start()
+    assert "lists it in `reads`" in lab.gate(1)
+    lab.edit("src/lab_plugins/*.py", '"mine", pure=True', '"mine", reads=["../../data"]')
+    lab.gate(0)
+
+
+def test_a_suite_that_git_ignores_serves_both_sides(lab):
+    lab.write(".gitignore", "/results/\n/suite.yaml\n")
+    lab.start()
+    passes_until_it_is_ruined(lab)
+
+
+def test_the_sides_share_no_ignored_cache(lab):
+    lab.write(".gitignore", "/results/\ncache/\n")
+    lab.write(
+        "src/labkit/__init__.py",
+        "from pathlib import Path\n"
+        "Path('cache').mkdir(exist_ok=True)\n"
+        "if not Path('cache/sign').exists(): Path('cache/sign').write_text('1')\n"
+        "Path('cache/last').write_text('old')\n",
+    )
+    reading_a_sign(lab, "cache/sign")
+    lab.start()
+    lab.edit("src/labkit/__init__.py", "'1'", "'-1'")
+    lab.edit("src/labkit/__init__.py", "'old'", "'new'")
+    lab.shell("avr-bench run suite.yaml -j 0; rm -r src/*/__pycache__")
+    assert RUINED in lab.gate(1)
 
 
 def test_bytecode_of_an_edition_from_the_same_second_is_not_run(lab):
