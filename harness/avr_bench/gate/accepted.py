@@ -121,6 +121,7 @@ def _suite_folder(name: str) -> PurePosixPath | None:
 def _lines(tree: Tree, name: str) -> Iterator[Line]:
     with located(name):
         text = files.decode(files.read_bytes(tree.top / name, limits.SUITE_BYTES))[0]
+    text = text.replace("\N{NO-BREAK SPACE}", " ")  # as in a label that was copied from a web page
     for number, line in enumerate(map(str.strip, text.split("\n")), 1):
         if line and not line.startswith("#"):
             yield Line(f"{name}, line {number}", line)

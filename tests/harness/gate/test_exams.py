@@ -151,7 +151,7 @@ def test_any_label_can_be_accepted(lab):
     lab.set(rules=[{"use": "mine", "as": label} for label in labels])
     lab.start()
     lab.ruin()
-    lab.accept("a: b: it is simpler")
+    lab.accept("a:\N{NO-BREAK SPACE}b: it is simpler")
     assert verdict(lab, 1)["accepted"] == {"a: b": "it is simpler"}
     lines = [line.strip() for line in lab.gate(1).splitlines() if line.endswith(": why")]
     assert sorted(lines) == ['"#1": why', '"suite": why', "a: why"]
