@@ -50,9 +50,8 @@ class BothSides:
     def run(self, exam: Side, rules: Side, out: Path) -> SideRun:
         """Run one side's rules on one side's exam. It has no results if other code took part."""
         is_the_change = exam == rules == self.new
-        folder = (
-            out if exam == self.new else out.resolve()
-        )  # since the base works in another folder
+        # The earlier side works in another folder, from which a relative path would mislead.
+        folder = out if exam == self.new else out.resolve()
         run = run_side(exam, rules, folder, self.jobs, quiet=not is_the_change)
         complaints = []
         for side, tree in ((self.new, self.working), (self.base, self.earlier)):

@@ -75,11 +75,8 @@ class _IntoOwnTree:
     """
 
     def __init__(self, top: str, working_top: str, shared_folders: list[str]) -> None:
-        self.top, self.working_top, self.shared_folders = (
-            Path(top),
-            Path(working_top),
-            shared_folders,
-        )
+        self.top, self.working_top = Path(top), Path(working_top)
+        self.shared_folders = shared_folders
 
     def find_spec(self, name: str, path: Any, target: Any = None) -> machinery.ModuleSpec | None:
         for finder in sys.meta_path[sys.meta_path.index(self) + 1 :]:
@@ -93,9 +90,8 @@ class _IntoOwnTree:
             file = self.top / file.relative_to(self.working_top)
             if not file.is_file():
                 raise ModuleNotFoundError(f"No module named {name!r}", name=name)
-            return util.spec_from_file_location(
-                name, file, loader=_WithoutBytecode(name, str(file))
-            )
+            loader = _WithoutBytecode(name, str(file))
+            return util.spec_from_file_location(name, file, loader=loader)
         return None
 
 

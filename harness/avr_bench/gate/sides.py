@@ -93,9 +93,8 @@ class Side:
         """Note the entries' ballot files as used, and the files that they say they read."""
         for entry in entries:
             files = [suite_folder / election.name for election in entry.elections()]
-            files += (
-                file for part in entry.family_tree() for file in part.plugin.declaration.stamps
-            )
+            for part in entry.family_tree():
+                files += part.plugin.declaration.stamps  # its own file, and those in its `reads`
             for file in files:
                 side_startup.log_use(Path(self.scratch), file)
 
