@@ -29,6 +29,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     except PluginError as error:
         return _complain(f"error: the {error}", ExitCode.PLUGIN_FAILED)
     except KeyboardInterrupt:
+        if arguments.command == "run" and arguments.for_gate:
+            return ExitCode.INTERRUPTED  # the gate says so itself
         if arguments.command == "run" and not arguments.dry_run:
             return _complain("Interrupted. The same command resumes the run.", ExitCode.INTERRUPTED)
         return _complain("Interrupted.", ExitCode.INTERRUPTED)

@@ -20,7 +20,7 @@ from avr_bench.gate.trees import Tree
 from avr_bench.plugins.entries import Entry
 from avr_bench.plugins.plugin_kinds import Plugin
 from avr_bench.support.git import outside_any_hook
-from avr_bench.support.source_files import HARNESS, is_library
+from avr_bench.support.source_files import HARNESS, READ_ONLY_VARIABLE, is_library
 
 _STANDARD_LIBRARY = Path(os.__file__).resolve().parent
 
@@ -87,7 +87,10 @@ class Side:
     @property
     def environment(self) -> dict[str, str]:
         """The variables with which to start a Python process for this side."""
-        return outside_any_hook() | {"PYTHONPATH": self.python_path}
+        return outside_any_hook() | {
+            "PYTHONPATH": self.python_path,
+            READ_ONLY_VARIABLE: self.working_top,
+        }
 
     def log_data_of(self, entries: Iterable[Entry[Plugin]], suite_folder: Path) -> None:
         """Note the entries' ballot files as used, and the files that they say they read."""

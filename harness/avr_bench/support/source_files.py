@@ -15,6 +15,7 @@ from avr_bench.support import startup
 Stamp = tuple[int, ...]  # changes when a file does; empty if there is none
 
 HARNESS = Path(str(sys.modules["avr_bench"].__file__)).parent
+READ_ONLY_VARIABLE = "AVR_BENCH_READ_ONLY"
 MOST_PATHS = 20_000  # folders and files in one listing
 _STANDARD_LIBRARY = f"{Path(os.__file__).parent}{os.sep}"
 _CLOCK_SLACK = 1.05  # seconds: the system gives a process's start only to the second
@@ -27,6 +28,14 @@ class TooManyFilesError(Exception):
 def is_library(path: str) -> bool:
     """Whether the file came with Python or was installed, so that users do not edit it."""
     return path.startswith(_STANDARD_LIBRARY) or "site-packages" in path or "dist-packages" in path
+
+
+def is_read_only(path: str) -> bool:
+    """Whether the file is a user's, in a repository that the gate has promised only to read."""
+    repository = os.getenv(READ_ONLY_VARIABLE)
+    if not repository or is_library(path) or Path(path).is_relative_to(HARNESS):
+        return False
+    return Path(path).resolve().is_relative_to(repository)
 
 
 def files_under(place: Path, suffix: str = "") -> list[Path]:

@@ -174,6 +174,14 @@ def test_ignored_data_is_lent_only_if_it_is_declared(lab):
     lab.gate(0)
 
 
+def test_a_kernel_leaves_no_cache_in_the_repository(lab):
+    doubled = "from avr_bench.kernels import kernel\n@kernel\ndef doubled(x):\n    return 2 * x\n"
+    lab.edit("**/scores.py", "def best_first", f"{doubled}def best_first")
+    lab.edit("**/scores.py", "    return sorted", "    scores = doubled(scores)\n    return sorted")
+    lab.start()
+    lab.gate(0)
+
+
 def test_a_suite_that_git_ignores_serves_both_sides(lab):
     lab.write(".gitignore", "/results/\n/suite.yaml\n")
     lab.start()

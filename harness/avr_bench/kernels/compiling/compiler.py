@@ -15,6 +15,7 @@ from avr_bench.kernels.compiling.ingredients import HELPER_MARK, ingredients_of
 from avr_bench.kernels.compiling.pipelines import pipeline_options
 from avr_bench.kernels.compiling.turns import turn_to_compile
 from avr_bench.support import activity, numba_runtime
+from avr_bench.support.source_files import is_read_only
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -26,6 +27,8 @@ _KERNEL, _HELPER = (
 def kernel(function: F, allocates: bool = True) -> F:
     """Compile a function that Python calls, and keep the machine code on disk."""
     compiled = numba.njit(function, _nrt=allocates, nogil=True, **_KERNEL)
+    if is_read_only(function.__code__.co_filename):  # numba would write beside that file
+        return cast(F, compiled)
     with suppress(Exception):  # nowhere to write, or another numba: compile in each process
         cache = _KernelCache(function)
         compiled.compile, compiled._cache = cache.ending_turns(compiled.compile), cache
