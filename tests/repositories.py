@@ -146,7 +146,7 @@ class Repository:
 
     def ruin(self):
         """Make the rule elect the worst candidates, by an edit to its library."""
-        self.edit("**/scores.py", "-scores[a]", "+scores[a]")
+        self.edit("src/*/scores.py", "-scores[a]", "+scores[a]")
 
     def accept(self, *lines):
         with (self.folder / self.suite).with_name("accepted.txt").open("a") as file:

@@ -40,13 +40,15 @@ class FileCheck:
         if path.is_relative_to(HARNESS.resolve()) or self.tree.name_of(path) in self.tree.files:
             return []
         name = self.working.name_of(path)
+        is_compiled = path.name.endswith(tuple(EXTENSION_SUFFIXES))
+        # Code that the side lacks is foreign. Other such files are caches, results or metadata.
+        if_lacking = [_ABSENT] if is_compiled or path.suffix == ".py" else []
         if name is not None and name in self.working.files:
-            # A new file that is no code may be a cache or a result, which belongs to neither side.
-            return [self.tree.top / name] if name in self.tree.files or name.endswith(".py") else []
-        if name in self.working.unversioned and path.name.endswith(tuple(EXTENSION_SUFFIXES)):
-            return [self.tree.top / str(name)]  # it was compiled in place, from the working tree
-        if path in self._installed_copies and name not in self.working.unversioned:
-            return self._namesakes(self._installed_copies[path]) or [_ABSENT]
+            return [self.tree.top / name] if name in self.tree.files else if_lacking
+        if is_compiled and name in self.working.unversioned:  # it was built in the working tree
+            return [] if self.tree is self.working else if_lacking
+        if path in self._installed_copies:
+            return self._namesakes(self._installed_copies[path]) or if_lacking
         if is_library(str(path)) or path.suffix != ".py":
             return []
         # It may be from another clone, or a copy that no installer made.

@@ -18,7 +18,7 @@ def lab(tmp_path):
 
 
 def passes_until_it_is_ruined(lab, options="--markdown -j 0"):
-    lab.edit("**/scores.py", "def best_first", "# A remark.\ndef best_first")
+    lab.edit("src/*/scores.py", "def best_first", "# A remark.\ndef best_first")
     assert "It compared 2 rules" in lab.gate(0, options)
     lab.ruin()
     assert RUINED in lab.gate(1, options)
@@ -59,6 +59,22 @@ def test_a_stale_copy_is_run_by_neither_side(lab):
     passes_until_it_is_ruined(lab)
 
 
+@pytest.mark.parametrize("ignored", [True, False])
+@pytest.mark.parametrize("installed_as_a_copy", [True, False])
+def test_an_environment_inside_the_repository(lab, ignored, installed_as_a_copy):
+    lab.start()
+    lab.site = lab.folder / ".venv/lib/site-packages"
+    lab.declare("lab", "lab_plugins")
+    (lab.site / "lab-1.dist-info/RECORD").touch()
+    if installed_as_a_copy:
+        lab.install_a_copy()
+    with (lab.site / "lab-1.dist-info/RECORD").open("a") as record:
+        record.write("lab-1.dist-info/RECORD,,\nlab-1.dist-info/entry_points.txt,,\n")
+    if ignored:
+        lab.write(".gitignore", "/results/\n.venv/\n")
+    passes_until_it_is_ruined(lab)
+
+
 def test_plugins_inside_a_namespace_package(lab):
     lab.shell("mkdir src/uni; mv src/lab_plugins src/uni/voting; rm src/labkit/__init__.py")
     lab.declare("lab", "uni.voting")
@@ -91,7 +107,7 @@ def test_a_library_in_a_submodule(lab):
 
 def test_a_partial_clone_gets_no_new_objects(lab):
     lab.start()
-    lab.edit("**/scores.py", "scores = ", "scores = 1 * ")
+    lab.edit("src/*/scores.py", "scores = ", "scores = 1 * ")
     lab.set(timeout=500)
     lab.commit()
     lab.shell(
@@ -150,7 +166,7 @@ def test_an_archived_copy_in_the_repository_is_not_taken_for_the_package(lab, in
 
 def reading_a_sign(lab, path):
     lab.edit(
-        "**/scores.py",
+        "src/*/scores.py",
         "    return sorted",
         f"    scores *= int(open({path!r}).read())\n    return sorted",
     )
@@ -176,8 +192,10 @@ def test_ignored_data_is_lent_only_if_it_is_declared(lab):
 
 def test_a_kernel_leaves_no_cache_in_the_repository(lab):
     doubled = "from avr_bench.kernels import kernel\n@kernel\ndef doubled(x):\n    return 2 * x\n"
-    lab.edit("**/scores.py", "def best_first", f"{doubled}def best_first")
-    lab.edit("**/scores.py", "    return sorted", "    scores = doubled(scores)\n    return sorted")
+    lab.edit("src/*/scores.py", "def best_first", f"{doubled}def best_first")
+    lab.edit(
+        "src/*/scores.py", "    return sorted", "    scores = doubled(scores)\n    return sorted"
+    )
     lab.start()
     lab.gate(0)
 
