@@ -1,16 +1,15 @@
 """The gate's verdict as paragraphs and tables, and as JSON."""
 
 from collections.abc import Iterator
-from itertools import chain
 from typing import Any
 
-from avr_bench.display.table import Block, Command, Table
+from avr_bench.display.table import Block, Command
 from avr_bench.display.tables import comparison_tables
 from avr_bench.gate.accepted import FILE, FOLDER, SUITE, line_start
 from avr_bench.gate.verdict import Verdict
 from avr_bench.support.wording import counted
 
-_MOST_LISTED = 30
+_MOST_LINES = 30  # that are suggested for accepting rules
 
 
 def verdict_blocks(verdict: Verdict) -> list[Block]:
@@ -19,7 +18,9 @@ def verdict_blocks(verdict: Verdict) -> list[Block]:
     if verdict.accepted.exam is not None:
         blocks.append(f"Accepted for the {SUITE}: {verdict.accepted.exam}")
         if verdict.exam_changes:
-            blocks.append(_listed("The accepted changes", "change", verdict.exam_changes))
+            blocks.append(
+                comparison_tables.listing("The accepted changes", "change", verdict.exam_changes)
+            )
     blocks += [f"Accepted for {label}: {why}" for label, why in verdict.accepted.rules.items()]
     blocks += [
         f"This suite has no rule {label} ({place})."
@@ -38,7 +39,7 @@ def as_json(verdict: Verdict) -> dict[str, Any]:
         "said": said,
         "against": verdict.commit,
         "exam_changes": verdict.exam_changes,
-        "not_compared": [rule for rule in verdict.earlier_rules if rule not in verdict.compared],
+        "not_compared": verdict.not_compared,
         "accepted": accepted.rules | for_suite,
         "compared": comparison_tables.as_json(comparison) if comparison else None,
     }
@@ -48,15 +49,14 @@ def _passed(verdict: Verdict) -> Iterator[Block]:
     if verdict.commit is None:
         yield "Passed: there is no earlier commit, so no rule can have got worse."
         return
-    commit = verdict.commit[:7]
+    commit = verdict.short_commit
     if verdict.earlier_suite is None:
         yield f"Passed: {commit} has no suite, so no rule can have got worse."
         return
-    uncompared = [rule for rule in verdict.earlier_rules if rule not in verdict.compared]
-    if not verdict.earlier_rules:
+    if not verdict.accountable_rules:
         yield f"Passed: this new suite has no rule of {verdict.earlier_suite} at {commit}."
         return
-    if uncompared or not (verdict.comparison and verdict.comparison.passed):
+    if verdict.not_compared or not (verdict.comparison and verdict.comparison.passed):
         yield "Passed: only what is accepted got worse, or was not compared."
     else:
         yield "Passed: no rule got worse."
@@ -66,40 +66,40 @@ def _passed(verdict: Verdict) -> Iterator[Block]:
 
 def _failed(verdict: Verdict) -> Iterator[Block]:
     if verdict.new_run_failed:
-        why = (
-            "a plugin failed" if verdict.new.partial else "a rule violates an axiom that it claims"
-        )
+        why = "a rule violates an axiom that it claims"
+        if verdict.new.partial:
+            why = "a plugin failed"
         yield f"Failed: {why}. The log has the details."
         return
     if not verdict.exam_is_accepted:
-        title = f"Failed: this does not measure what {str(verdict.commit)[:7]} did"
-        yield _listed(title, "change", verdict.exam_changes)
+        title = f"Failed: this does not measure what {verdict.short_commit} did"
+        yield comparison_tables.listing(title, "change", verdict.exam_changes)
         yield f"If that is meant, add this line {_where(verdict)}"
         yield Command(f"{SUITE}: why it changes")
         return
     worse: list[str] = []
     if (rest := verdict.unaccepted) and not rest.passed:
         yield from comparison_tables.verdict_blocks(rest, verdict.new.folder)
-        worse = [change.rule for change in chain(*rest.by_kind.values()) if change.problems]
+        worse = [change.rule for change in rest.all_changes if change.problems]
     if uncompared := [rule for rule in verdict.unaccounted if rule not in worse]:
         title = f"Failed: {counted(len(uncompared), 'rule')} could not be compared"
-        yield _listed(title, "rule", uncompared)
+        yield comparison_tables.listing(title, "rule", uncompared)
     yield _what_was_compared(verdict)
     yield from _obstacles(verdict)
     yield f"To accept a rule's change on purpose, add its line {_where(verdict)}"
-    for label in list(dict.fromkeys([*worse, *uncompared]))[:_MOST_LISTED]:
+    for label in list(dict.fromkeys([*worse, *uncompared]))[:_MOST_LINES]:
         yield Command(f"{line_start(label)} why")
 
 
 def _what_was_compared(verdict: Verdict) -> str:
-    rules, commit = counted(len(verdict.compared), "rule"), str(verdict.commit)[:7]
+    rules, commit = counted(len(verdict.compared), "rule"), verdict.short_commit
     exam = "" if verdict.accepted.exam is None else ", on the new suite"
     return f"It compared {rules} with {verdict.earlier_suite} at {commit}{exam}."
 
 
 def _obstacles(verdict: Verdict) -> Iterator[Block]:
     for obstacle in verdict.obstacles:
-        yield f"With the rules of {str(verdict.commit)[:7]}, {obstacle}"
+        yield f"With the rules of {verdict.short_commit}, {obstacle}"
     if any("FileNotFoundError" in obstacle for obstacle in verdict.obstacles):
         yield "The earlier commit gets an ignored file only if a plugin lists it in `reads`."
 
@@ -110,9 +110,3 @@ def _where(verdict: Verdict) -> str:
         f"to a new .txt file in {folder / FOLDER}/, or to {folder / FILE}. It must not repeat an "
         "earlier line."
     )
-
-
-def _listed(title: str, heading: str, items: list[str]) -> Table:
-    more = len(items) - _MOST_LISTED
-    notes = [f"And {more:,} more."] if more > 0 else []
-    return Table(title, [heading], [[item] for item in items[:_MOST_LISTED]], notes=notes)

@@ -11,13 +11,12 @@ for the whole file system.
 
 import shutil
 from collections.abc import Iterable
-from importlib.machinery import EXTENSION_SUFFIXES
 from pathlib import Path
 
 from avr_bench.errors import InputError, located
 from avr_bench.gate.trees import Tree
 from avr_bench.support.git import git, git_list
-from avr_bench.support.source_files import is_library
+from avr_bench.support.source_files import HARNESS, is_compiled, is_library
 
 # How to reach the remotes, and how to write files. Nothing here names a folder to write to.
 _BORROWED_SETTINGS = (
@@ -71,8 +70,8 @@ def copy_unversioned(files: Iterable[Path], working: Tree, mirror: Path) -> None
     """
     for file in files:
         versioned = working.name_of(file.resolve()) in working.files
-        compiled = file.name.endswith(tuple(EXTENSION_SUFFIXES))
-        if versioned or compiled or is_library(str(file)) or not file.is_file():
+        installed = is_library(str(file)) or file.is_relative_to(HARNESS)  # so both sides have it
+        if versioned or installed or is_compiled(file) or not file.is_file():
             continue
         copy = mirrored(file, mirror).resolve()  # a committed link may lead out of the mirror
         if copy.is_relative_to(mirror) and not copy.exists():

@@ -72,7 +72,8 @@ def run_gate(
         if not verdict.exam_is_accepted:
             return verdict
         rules = rules_to_account_for(sides, on_earlier_exam, baseline, new)
-        return _with_comparison(replace(verdict, earlier_rules=rules), sides, baseline, tolerance)
+        verdict = replace(verdict, accountable_rules=rules)
+        return _with_comparison(verdict, sides, baseline, tolerance)
 
 
 def _declared_changes(sides: BothSides, earlier: SideRun, new: Results) -> list[str]:
@@ -127,11 +128,8 @@ def _with_comparison(
         changes = [*verdict.exam_changes, *error.reasons]
         return replace(verdict, exam_changes=changes, obstacles=error.reasons)
     _blame_rules_for_vanished_cells(comparison, baseline.results)
-    by_kind = {
-        kind: [change for change in changes if is_at_stake(change.rule, sides, verdict.new)]
-        for kind, changes in comparison.by_kind.items()
-    }
-    return replace(verdict, comparison=replace(comparison, by_kind=by_kind))
+    at_stake = comparison.of_rules(lambda rule: is_at_stake(rule, sides, verdict.new))
+    return replace(verdict, comparison=at_stake)
 
 
 def _blame_rules_for_vanished_cells(comparison: Comparison, baseline: Results) -> None:

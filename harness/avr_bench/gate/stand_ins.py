@@ -27,6 +27,7 @@ from avr_bench.kernels.arrays import Ints
 from avr_bench.plugins.entries import Entry
 from avr_bench.plugins.entry_records import Ties
 from avr_bench.plugins.plugin_kinds import Learner, Rule
+from avr_bench.plugins.plugin_source import OWN_PACKAGE
 from avr_bench.suites.loading import Settings, Suite
 from avr_bench.support import activity
 
@@ -39,7 +40,7 @@ def with_rules_of(side: Side, suite: Suite) -> Suite:
     It has no diagnostics, since only the verdicts on the elected committees are wanted.
     """
     server = _Server(side, suite.settings)
-    built_in = {facts_of(rule): rule for rule in suite.rules if facts_of(rule).built_in_as}
+    built_in = {facts_of(rule): rule for rule in suite.rules if rule.package == OWN_PACKAGE}
     # A built-in rule that both suites list alike needs no stand-in. It may then follow this exam's
     # axioms, as `min` does.
     rules = [built_in.get(facts) or _stand_in(server, facts) for facts in server.ask("rules")]
@@ -53,6 +54,7 @@ def _stand_in(server: "_Server", facts: RuleFacts) -> Entry[Rule]:
         facts.name,
         remote.elect,
         form="committees",
+        meaning="A rule of the gate's other side, which ran with that side's code and parameters.",
         check=remote.refusal,
         pure=facts.pure,
         needs=facts.needs,
@@ -132,7 +134,7 @@ class _RemoteRule:
         labels: Ints | None,
         ties: Ties,
     ) -> Elected:
-        """A rule of the gate's other side, which ran there with that side's code and parameters."""
+        """Return what the real rule elects on the batch, as `elect_batch` would."""
         cell = Cell(*json.loads(fitted.model["cell"].tobytes())) if fitted else None
         question = batch.ballots, batch.k, rng(), cell, labels, ties
         elected: Elected = self.server.ask("elect", self.label, *question)

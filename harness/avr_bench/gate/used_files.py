@@ -9,12 +9,11 @@ import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from importlib.machinery import EXTENSION_SUFFIXES
 from pathlib import Path
 
 from avr_bench.gate.packages import Package
 from avr_bench.gate.trees import Tree
-from avr_bench.support.source_files import HARNESS, file_digest, is_library
+from avr_bench.support.source_files import HARNESS, file_digest, is_compiled, is_library
 
 _ABSENT = Path("/no such file")  # in place of a version that a side lacks
 
@@ -40,12 +39,13 @@ class FileCheck:
         if path.is_relative_to(HARNESS.resolve()) or self.tree.name_of(path) in self.tree.files:
             return []
         name = self.working.name_of(path)
-        is_compiled = path.name.endswith(tuple(EXTENSION_SUFFIXES))
         # Code that the side lacks is foreign. Other such files are caches, results or metadata.
-        if_lacking = [_ABSENT] if is_compiled or path.suffix == ".py" else []
+        if_lacking = [_ABSENT] if is_compiled(path) or path.suffix == ".py" else []
         if name is not None and name in self.working.files:
             return [self.tree.top / name] if name in self.tree.files else if_lacking
-        if is_compiled and name in self.working.unversioned:  # it was built in the working tree
+        if (
+            is_compiled(path) and name in self.working.unversioned
+        ):  # it was built in the working tree
             return [] if self.tree is self.working else if_lacking
         if path in self._installed_copies:
             return self._namesakes(self._installed_copies[path]) or if_lacking

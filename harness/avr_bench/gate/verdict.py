@@ -1,7 +1,6 @@
 """What the gate found, and whether that is a pass."""
 
-from dataclasses import dataclass, field, replace
-from itertools import chain
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from avr_bench.gate.accepted import Accepted
@@ -19,9 +18,14 @@ class Verdict:
     earlier_suite: str | None = None  # its path in that commit; None if that has no suite
     accepted: Accepted = field(default_factory=Accepted)
     exam_changes: list[str] = field(default_factory=list)
-    earlier_rules: list[str] = field(default_factory=list)  # the labels that must be accounted for
+    accountable_rules: list[str] = field(default_factory=list)  # each must be compared or named
     comparison: Comparison | None = None  # of both sides' rules on one exam
     obstacles: list[str] = field(default_factory=list)  # why some rules could not be compared
+
+    @property
+    def short_commit(self) -> str:
+        """The earlier commit, as messages name it."""
+        return str(self.commit)[:7]
 
     @property
     def new_run_failed(self) -> bool:
@@ -35,27 +39,28 @@ class Verdict:
 
     @property
     def compared(self) -> list[str]:
-        """The labels of the earlier rules that have a mean by some metric on both sides."""
-        changes = chain(*self.comparison.by_kind.values()) if self.comparison else ()
+        """The labels of the accountable rules that have a mean by some metric on both sides."""
+        changes = self.comparison.all_changes if self.comparison else []
         measured = {c.rule for c in changes if c.base is not None and c.new is not None}
-        return [rule for rule in self.earlier_rules if rule in measured]
+        return [rule for rule in self.accountable_rules if rule in measured]
+
+    @property
+    def not_compared(self) -> list[str]:
+        """The labels of the accountable rules that lack a mean on either side."""
+        compared = set(self.compared)
+        return [rule for rule in self.accountable_rules if rule not in compared]
 
     @property
     def unaccepted(self) -> Comparison | None:
         """The comparison without the rules that the change names."""
         if self.comparison is None:
             return None
-        by_kind = {
-            kind: [change for change in changes if change.rule not in self.accepted.rules]
-            for kind, changes in self.comparison.by_kind.items()
-        }
-        return replace(self.comparison, by_kind=by_kind)
+        return self.comparison.of_rules(lambda rule: rule not in self.accepted.rules)
 
     @property
     def unaccounted(self) -> list[str]:
-        """The labels of the earlier rules that were neither compared nor named."""
-        accounted = {*self.compared, *self.accepted.rules}
-        return [rule for rule in self.earlier_rules if rule not in accounted]
+        """The labels of the accountable rules that were neither compared nor named."""
+        return [rule for rule in self.not_compared if rule not in self.accepted.rules]
 
     @property
     def passed(self) -> bool:

@@ -39,9 +39,8 @@ def same_exam(first: BoardRecord, second: BoardRecord) -> bool:
     """Return whether two recorded leaderboards measured the same, as far as both lines tell."""
     if first.ties and second.ties and first.ties != second.ties:
         return False
-    return first.meaning == second.meaning and not answering_otherwise(
-        first.answers, second.answers
-    )
+    edited = answering_otherwise(first.answers, second.answers)
+    return first.meaning == second.meaning and not edited
 
 
 def _board(results: Results, board: Leaderboard, lead: Standing) -> BoardRecord:

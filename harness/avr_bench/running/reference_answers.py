@@ -33,7 +33,7 @@ from avr_bench.running.reuse.saved_chunks import profiles_key
 from avr_bench.suites.plan import Plan, PlannedCell
 from avr_bench.support.digests import digest
 
-# Enough to show an edit that changes one answer in fifty, at a cost that no run feels.
+# Very likely to show an edit that changes one answer in fifty, and few beside a cell's thousands.
 _PROFILES = 128
 _MODULUS = 11  # large enough for few ties among the alternatives of small elections
 _KEPT_AS = "reference-answers"

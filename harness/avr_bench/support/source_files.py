@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from functools import cache, lru_cache
 from importlib import import_module
+from importlib.machinery import EXTENSION_SUFFIXES
 from importlib.util import cache_from_source
 from pathlib import Path
 
@@ -28,6 +29,11 @@ class TooManyFilesError(Exception):
 def is_library(path: str) -> bool:
     """Whether the file came with Python or was installed, so that users do not edit it."""
     return path.startswith(_STANDARD_LIBRARY) or "site-packages" in path or "dist-packages" in path
+
+
+def is_compiled(path: Path) -> bool:
+    """Whether the file is named as a compiled extension module is."""
+    return path.name.endswith(tuple(EXTENSION_SUFFIXES))
 
 
 def is_read_only(path: str) -> bool:

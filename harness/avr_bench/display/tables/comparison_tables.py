@@ -41,11 +41,8 @@ def verdict_blocks(comparison: Comparison, new: Path) -> Iterator[Block]:
     if not (problems := comparison.problems):
         yield "Passed: no rule got worse."
         return
-    more = len(problems) - _MOST_PROBLEMS
-    notes = [f"And {more:,} more."] if more > 0 else []
-    rows = [[problem] for problem in problems[:_MOST_PROBLEMS]]
-    yield Table(f"Failed: {counted(len(problems), 'problem')}", ["problem"], rows, notes=notes)
-    changes = [change for own in comparison.by_kind.values() for change in own]
+    yield listing(f"Failed: {counted(len(problems), 'problem')}", "problem", problems)
+    changes = comparison.all_changes
     found = [(change, own) for change in changes for own in change.regressions if own.worse]
     for change, own in found[:_MOST_PROBLEMS]:
         yield (
@@ -55,6 +52,13 @@ def verdict_blocks(comparison: Comparison, new: Path) -> Iterator[Block]:
         )
         words = ["avr-bench", "explain", change.rule, own.label, "--from", str(new)]
         yield Command(shlex.join(words))
+
+
+def listing(title: str, heading: str, items: list[str]) -> Table:
+    """Return a table of one column with the first items, and a note on how many more there are."""
+    more = len(items) - _MOST_PROBLEMS
+    notes = [f"And {more:,} more."] if more > 0 else []
+    return Table(title, [heading], [[item] for item in items[:_MOST_PROBLEMS]], notes=notes)
 
 
 def _of_measures(board: str, changes: list[Change]) -> Block:

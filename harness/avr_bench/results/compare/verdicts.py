@@ -1,6 +1,7 @@
 """What `compare` finds."""
 
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from itertools import chain
 
 from avr_bench.errors import InputError
@@ -113,10 +114,22 @@ class Comparison:
         return self.by_kind["measures"]
 
     @property
+    def all_changes(self) -> list[Change]:
+        """Each rule's change by every metric."""
+        return list(chain(*self.by_kind.values()))
+
+    def of_rules(self, is_kept: Callable[[str], bool]) -> "Comparison":
+        """Return the comparison with only the changes of the rules whose labels are kept."""
+        by_kind = {
+            kind: [change for change in changes if is_kept(change.rule)]
+            for kind, changes in self.by_kind.items()
+        }
+        return replace(self, by_kind=by_kind)
+
+    @property
     def problems(self) -> list[str]:
         """The reasons why the gate fails."""
-        changes = chain(*self.by_kind.values())
-        of_rules = [f"{c.rule} {problem}" for c in changes for problem in c.problems]
+        of_rules = [f"{c.rule} {problem}" for c in self.all_changes for problem in c.problems]
         return list(dict.fromkeys(of_rules)) + self.problems_of_run
 
     @property

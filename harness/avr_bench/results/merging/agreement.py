@@ -34,15 +34,15 @@ def require_agreement(runs: Sequence[Results], parts: Mapping[Cell, Sequence[Par
     """Raise an error that says what the runs disagree on, if anything."""
     for first, second in combinations(runs, 2):
         pair = Runs(first, second)
-        refuse(first, second, _disagreements(pair))
-        refuse(first, second, Contradictions(pair).reasons())
+        refuse_if_any(first, second, _disagreements(pair))
+        refuse_if_any(first, second, Contradictions(pair).reasons())
     _require_one_lineup(parts)
     for kind in ("axiom", "measure", "distribution"):
         for label in dict.fromkeys(label for run in runs for label in run.entries(f"{kind}s")):
             _require_one_version(kind, label, parts)
 
 
-def refuse(first: Results, second: Results, reasons: Iterable[str]) -> None:
+def refuse_if_any(first: Results, second: Results, reasons: Iterable[str]) -> None:
     """Raise an error that names the two runs, if there is any reason not to join them."""
     if listed := list(reasons):
         heading = f"{first.folder} and {second.folder} disagree:"
@@ -128,7 +128,7 @@ def _require_one_version(kind: str, label: str, parts: Mapping[Cell, Sequence[Pa
             "in every cell. Run them with one version of it, in a package or folder apart from "
             "the rules"
         )
-        refuse(*differing[0], [reason])
+        refuse_if_any(*differing[0], [reason])
 
 
 def _uses(result: CellResult, kind: str, label: str) -> bool:

@@ -22,7 +22,7 @@ from avr_bench.results.compare.stretches import Stretch
 from avr_bench.results.finished_run import Results
 from avr_bench.results.formats.chunk_file import chunk_bytes
 from avr_bench.results.formats.layout import stored_path
-from avr_bench.results.merging.agreement import Part, refuse
+from avr_bench.results.merging.agreement import Part, refuse_if_any
 
 
 @dataclass(frozen=True)
@@ -73,7 +73,7 @@ def _require_same_chunk(parts: Sequence[Part], outcomes: Sequence[Outcome]) -> N
         contradictions = Contradictions(Runs(first.run, second.run))
         contradictions.look_at((first.result, second.result), stretches[i], stretches[j])
         reasons = [*contradictions.found(), *_differences(first.result, outcomes[i], outcomes[j])]
-        refuse(first.run, second.run, reasons)
+        refuse_if_any(first.run, second.run, reasons)
 
 
 def _differences(result: CellResult, first: Outcome, second: Outcome) -> Iterator[str]:
