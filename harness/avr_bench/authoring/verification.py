@@ -66,11 +66,16 @@ class Verification:
 
 
 @leaving_no_helpers()
-def verify(plugin: Plugin | Callable[..., Any] | str, /, **parameters: Any) -> Verification:
+def verify(
+    plugin: Plugin | Callable[..., Any] | str | dict[str, Any], /, **parameters: Any
+) -> Verification:
     """Check a rule, axiom, measure, distance or distribution, given itself or its name.
 
     An import name, such as `my_package.rules`, stands for all the plugins in that module.
     """
+    if isinstance(plugin, dict) and "use" in plugin:
+        parameters = plugin | parameters
+        plugin = parameters.pop("use")
     items: list[tuple[str, Any]]
     if not isinstance(plugin, str):
         resolver, items = Resolver(installed()), [(getattr(plugin, "kind", "rule"), plugin)]

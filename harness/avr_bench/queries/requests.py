@@ -24,7 +24,10 @@ class Requests:
         self._evaluators: dict[Approval, Evaluator] = {}
 
     def entry(self, kind: str, use: Any, parameters: Mapping[str, Any]) -> Entry[Any]:
-        """The entry for a name, plugin or function with those parameters."""
+        """Return the entry for a name, a plugin, a function or a mapping with the key `use`."""
+        if isinstance(use, dict) and "use" in use:  # taken apart, so that it can be remembered
+            parameters = use | dict(parameters)
+            return self.entry(kind, parameters.pop("use"), parameters)
         key = None
         if isinstance(use, str | Plugin) and all(map(_is_plain, parameters.values())):
             key = kind, use, repr(parameters)  # which tells 1 from 1.0 and True
@@ -39,14 +42,6 @@ class Requests:
             if isinstance(use, str):
                 self._by_name.add(entry)
         return entry
-
-    def rule(self, item: Any) -> Entry[Any]:
-        """The entry for a rule, or for a mapping with `use` and its parameters."""
-        if not isinstance(item, Mapping):
-            return self.entry("rule", item, {})
-        if "use" not in item:
-            return Resolver(self.registry).one("rule", item)
-        return self.entry("rule", item["use"], {k: v for k, v in item.items() if k != "use"})
 
     def evaluator(self, approval: Any, seed: Any, *entries: Entry[Any]) -> Evaluator:
         """Installed plugins share one, and with it the views of the latest profile."""

@@ -146,7 +146,7 @@ def _judged(
         raise InputError("give either a committee or `rule=`")
     if rule is None:
         return _of_committees(call, axiom, call.committees(committee, k), explain)
-    entry = call.asked.rule(rule)
+    entry = call.asked.entry("rule", rule, {})
     seed = fresh_seed() if call.seed is None else call.seed
 
     def ask(evaluator: Evaluator, batch: Batch, places: list[int]) -> list[Any]:

@@ -29,6 +29,8 @@ from avr_bench.plugins.plugin_kinds import KINDS, Axiom, Plugin, Rule
 from avr_bench.plugins.plugin_source import look_again
 from avr_bench.suites.defaults import DEFAULT_GROUP
 
+Sweep = Mapping[str, list[Any]]  # the values to try, by parameter
+
 
 @dataclass(frozen=True)
 class _Request:
@@ -104,41 +106,41 @@ class Resolver:
             yield replace(own, explicit=False) if own else request
 
     def _requests(self, kind: str, item: Any, place: str) -> list[_Request]:
-        if not isinstance(item, Mapping):
-            item = {"use": item}
-        given = {spelled(str(key), ("use", "as", "sweep")): value for key, value in item.items()}
-        if "use" not in given:
-            raise InputError(f"an entry needs `use:` with a name, as in {{use: my-{kind}, ...}}")
+        """Return a request for each plugin, and each swept value, that the item stands for."""
+        given = _keys_of(kind, item)
         use, label, sweep = given.pop("use"), given.pop("as", None), given.pop("sweep", {})
         if kind == "distribution" and (is_profile(use) or holds_profiles(use)):
             use, given["paths"], label = "files", use, "profiles" if label is None else label
         groups = self.registry.groups(kind)
-        taken = {registration.plugin.name for registration in self.registry.of_kind(kind)} & set(
-            groups
-        )
         if isinstance(use, str) and (group := spelled(use, groups)) in groups:
-            if group in taken:
-                raise InputError(f"{group!r} is both a {kind} and a group: rename the {kind}")
             if label is not None:
                 raise InputError(f"the group {group!r} cannot take one label with `as`")
-            members = [(name, self.registry.find(kind, name)) for name in groups[group]]
-            explicit = False
-        else:
-            registration = self._registration_of(kind, use)
-            members = [(registration.plugin.name if label is None else _label(label), registration)]
-            explicit = True
-        return [
-            _Request(
-                _label(_swept_label(name, swept)),
-                registration,
-                given | swept,
-                explicit,
-                swept,
-                place,
-            )
-            for name, registration in members
-            for swept in _sweep(sweep, given)
-        ]
+            return self._members(kind, group, given, _checked_sweep(sweep, given), place)
+        registration = self._registration_of(kind, use)
+        name = registration.plugin.name if label is None else _label(label)
+        request = _Request(name, registration, given, place=place)
+        return _swept(request, _checked_sweep(sweep, given))
+
+    def _members(
+        self, kind: str, group: str, given: Mapping[str, Any], sweep: Sweep, place: str
+    ) -> list[_Request]:
+        """Return the requests for a group. Each member gets those parameters that it takes."""
+        if any(registration.plugin.name == group for registration in self.registry.of_kind(kind)):
+            raise InputError(f"{group!r} is both a {kind} and a group: rename the {kind}")
+        members = [self.registry.find(kind, name) for name in self.registry.groups(kind)[group]]
+        for key in (*given, *sweep):
+            if not any(_takes(member.plugin, key) for member in members):
+                known = {name for member in members for name in _keys_taken_by(member.plugin)}
+                with located(group):
+                    raise unknown("parameter", key, known)
+        requests = []
+        for member in members:
+            plugin = member.plugin
+            fixed = {key: value for key, value in given.items() if _takes(plugin, key)}
+            varied = {key: values for key, values in sweep.items() if _takes(plugin, key)}
+            request = _Request(plugin.name, member, fixed, explicit=False, place=place)
+            requests += _swept(request, varied)
+        return requests
 
     def _registration_of(self, kind: str, use: Any) -> Registration:
         if isinstance(use, str):
@@ -178,7 +180,7 @@ class Resolver:
         if mistake := plugin.form_mistake:
             raise InputError(mistake)
         parameters, settings = parameters_of(plugin), _settings_of(plugin)
-        names = {*parameters, *settings}
+        names = _keys_taken_by(plugin)
         given = {spelled(name, names): value for name, value in request.given.items()}
         if len(given) < len(request.given):
             raise InputError("a parameter is given twice")
@@ -262,7 +264,36 @@ def _label(label: Any) -> str:
     return text
 
 
-def _sweep(sweep: Any, fixed: Mapping[str, Any]) -> list[dict[str, Any]]:
+def _keys_of(kind: str, item: Any) -> dict[str, Any]:
+    """Return an item as a mapping with the key `use`.
+
+    In a call such as `sample({"use": "urn"}, alpha=1)`, the value of `use` is itself a mapping. Its
+    keys then join the others, which take precedence.
+    """
+    if not isinstance(item, Mapping):
+        return {"use": item}
+    given = {spelled(str(key), ("use", "as", "sweep")): value for key, value in item.items()}
+    if "use" not in given:
+        raise InputError(f"an entry needs `use:` with a name, as in {{use: my-{kind}, ...}}")
+    inner = _keys_of(kind, given.pop("use"))
+    return inner | given
+
+
+def _keys_taken_by(plugin: Plugin) -> set[str]:
+    """Return the names of the plugin's parameters, and of the settings that it can be given."""
+    return {*parameters_of(plugin), *_settings_of(plugin)}
+
+
+def _takes(plugin: Plugin, key: str) -> bool:
+    """Return whether an entry for the plugin may have that key."""
+    takes_any_keyword = keywords_of(plugin.function) is None
+    is_weight = key == WEIGHT_KEY and plugin.kind == "axiom"
+    known = _keys_taken_by(plugin)
+    return takes_any_keyword or is_weight or spelled(key, known) in known
+
+
+def _checked_sweep(sweep: Any, fixed: Mapping[str, Any]) -> Sweep:
+    """Return what was written under `sweep`, as a list of values for each parameter."""
     if isinstance(sweep, Mapping):
         sweep = {
             name: np.asarray(v).tolist() if isinstance(v, np.ndarray | range | tuple) else v
@@ -275,7 +306,19 @@ def _sweep(sweep: Any, fixed: Mapping[str, Any]) -> list[dict[str, Any]]:
         raise InputError(f"{min(both)!r} is both set and swept")
     if (size := prod(map(len, sweep.values()))) > limits.ENTRIES:
         raise InputError(f"this sweep makes {size:,} entries, past the limit of {limits.ENTRIES}")
-    return [dict(zip(map(str, sweep), values, strict=True)) for values in product(*sweep.values())]
+    return {str(name): values for name, values in sweep.items()}
+
+
+def _swept(request: _Request, sweep: Sweep) -> list[_Request]:
+    """Return a copy of the request for each combination of the swept values."""
+    requests = []
+    for values in product(*sweep.values()):
+        swept = dict(zip(sweep, values, strict=True))
+        label = _label(_swept_label(request.label, swept))
+        requests.append(
+            replace(request, label=label, given={**request.given, **swept}, swept=swept)
+        )
+    return requests
 
 
 def _swept_label(label: str, swept: Mapping[str, Any]) -> str:

@@ -132,3 +132,25 @@ def test_verify_takes_an_import_name(here, monkeypatch):
     ]
     with pytest.raises(ab.InputError, match="unknown plugin"):
         ab.verify("no_such_module")
+
+
+def test_every_call_takes_a_mapping_with_use():
+    def drawn(distribution, **parameters):
+        profiles = ab.sample(distribution, n=9, m=5, k=2, profiles=20, seed=3, **parameters)
+        return [profile.rankings for profile in profiles]
+
+    urn = {"use": "urn", "alpha": 0.9}
+    assert drawn(urn) == drawn("urn", alpha=0.9) == drawn(urn | {"alpha": 0}, alpha=0.9)
+    assert drawn(urn) != drawn("urn", alpha=0)
+
+    profile = ab.Profile.from_rankings([[0, 1, 2, 3], [1, 0, 3, 2]])
+    last = {"use": "borda", "ties": "last"}
+    assert ab.elect(last, profile, 1) == ab.rounds(last, profile, 1)[0]["elected"] == (1,)
+    assert ab.winners(last, profile, 1) == [(0,), (1,)]
+    assert ab.violates({"use": "majority-winner", "at_least_half": True}, profile, [2])
+    assert ab.value({"use": "borda-welfare"}, profile, [0]) == ab.value(
+        "borda-welfare", profile, [0]
+    )
+    assert ab.verify({"use": "jr", "quota": "droop"}).kind == "axiom"
+    with pytest.raises(ab.InputError, match="needs `use:`"):
+        ab.sample({"alpha": 1}, m=5)

@@ -31,6 +31,10 @@ def suite(here):
         (BASE + "voters: [1,000]", "line 3: write 1,000 without the comma"),
         (BASE + "voters: 100000000", "past the limit"),
         (BASE + "winners: 5", "k = 5 winners from m = 5"),
+        (
+            BASE + "axioms: [{use: classic, quotta: droop}]",
+            "classic: unknown parameter 'quotta'. Did you mean 'quota'?",
+        ),
         (BASE + "winners: file", "only ballot files"),
         (
             BASE + "rules: [{use: stv, quotta: droop}]",
@@ -94,6 +98,23 @@ def test_values_read_as_meant(suite, encoding):
     loaded = suite(text, encoding)
     assert (loaded.settings.profiles, loaded.settings.seed) == (25000, 10)
     assert [(e.label, e.values) for e in loaded.distributions] == [("no", {"alpha": 1e-4})]
+
+
+def test_a_groups_parameters_go_to_the_members_that_take_them(suite):
+    plain = {axiom.label: axiom.values for axiom in suite(BASE).axioms}
+    taking = {label for label, values in plain.items() if "quota" in values}
+    assert "jr" in taking and "pareto" not in taking
+
+    given = suite(BASE + "axioms: [{use: classic, Quota: droop}]").axioms
+    assert {axiom.label: axiom.values for axiom in given} == {
+        label: values | {"quota": "droop"} if label in taking else values
+        for label, values in plain.items()
+    }
+
+    swept = suite(BASE + "axioms: [{use: classic, sweep: {quota: [hare, droop]}}]").axioms
+    assert {axiom.label for axiom in swept} == (plain.keys() - taking) | {
+        f"{label}(quota={quota})" for label in taking for quota in ("hare", "droop")
+    }
 
 
 def test_groups_sweeps_and_references(suite):
