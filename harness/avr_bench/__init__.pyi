@@ -33,6 +33,7 @@ from .limits import check_profile_size as check_profile_size
 from .limits import committee_limit as committee_limit
 from .limits import is_small as is_small
 from .limits import size_limit as size_limit
+from .metrics.distances.overlap import overlap as overlap
 from .plugins.claims import Claim as Claim
 from .plugins.decorators import axiom as axiom
 from .plugins.decorators import ballot_format as ballot_format

@@ -17,7 +17,7 @@ from avr_bench.metrics.core.standing import Standing
 from avr_bench.metrics.core.tally import NOWHERE, UNIT
 from avr_bench.metrics.diagnostics.conflict_pool import Conflicts
 from avr_bench.metrics.diagnostics.diagnostics_kind import DIAGNOSTICS
-from avr_bench.metrics.distances.distances_kind import DISTANCES, mean_overlap, other_than_overlap
+from avr_bench.metrics.distances.distances_kind import DISTANCES, other_than_overlap, pooled_overlap
 from avr_bench.metrics.rates.inter_profile_kind import INTER_PROFILE
 from avr_bench.metrics.rates.inter_profile_pool import InterProfile
 from avr_bench.metrics.rates.rate_pool import units_of
@@ -311,7 +311,7 @@ class Leaderboard:
     def _over_diagnosed(self, name: str) -> Floats | None:
         part = self.diagnosed
         if part and not self.distance and all(name in result.counts for result in part.cells):
-            return mean_overlap(part.cells, name)
+            return pooled_overlap(part.cells, name)
         return None
 
 

@@ -60,11 +60,16 @@ def test_jaccard_matches_large_committees_as_scipy_does():
         assert row.tolist() == pytest.approx([0, costs[linear_sum_assignment(costs)].mean()])
 
 
+def slow_overlap(profile, first, second):
+    return len(set(first) - set(second)) / min(len(first), profile.m - len(first))
+
+
 def test_a_run_has_the_distance_that_its_suite_names(cli, here):
     default = ab.run(SUITE, "out", jobs=0)
     assert default.manifest["suite"]["distance"]["use"] == "overlap"
-    asked = ab.run(SUITE | {"distance": ab.distance("asked")(overlap.function)}, jobs=0)
-    assert distances(asked) == pytest.approx(distances(default))
+    for function in (overlap.function, slow_overlap):
+        asked = ab.run(SUITE | {"distance": ab.distance("asked")(function)}, jobs=0)
+        assert distances(asked) == pytest.approx(distances(default))
 
     results = ab.run(SUITE | {"distance": "jaccard"}, "out", jobs=0)  # on the saved committees
     slow = ab.run(SUITE | {"distance": slow_jaccard}, jobs=0)

@@ -69,11 +69,6 @@ class CellResult:
         """How many chunks the cell is stored in."""
         return -(-self.profiles // self.chunk_size)
 
-    @property
-    def swappable(self) -> int:
-        """The most members that two committees can differ in."""
-        return min(self.cell.k, self.cell.m - self.cell.k)
-
     def has_profiles_of(self, other: "CellResult") -> bool:
         """Whether both cells hold the same profiles. Ballot files may be in any order."""
         same_votes = bool(self.votes) and sorted(self.votes) == sorted(other.votes)

@@ -13,8 +13,9 @@ from avr_bench.kernels.arrays import Floats, Ints
 from avr_bench.metrics.core import fixed_point
 from avr_bench.metrics.core.cell_result import CellResult
 from avr_bench.metrics.core.kind import Block, Board, Kind, require
-from avr_bench.metrics.core.outcome import Outcome, Record, as_words, count_bits
+from avr_bench.metrics.core.outcome import Outcome, Record
 from avr_bench.metrics.core.tally import Counts, Statistic, declared
+from avr_bench.metrics.distances.overlap import mean_overlap, members_apart
 from avr_bench.plugins.entry_records import EntryRecord
 from avr_bench.plugins.plugin_kinds import OVERLAP
 from avr_bench.plugins.plugin_source import OWN_PACKAGE
@@ -38,8 +39,7 @@ class Distances(Kind[Record, Floats | None]):
         return None, counts
 
     def tally(self, outcome: Outcome, points: Ints) -> Counts:
-        elected = as_words(outcome.elected_bits.reshape(len(outcome.rules), -1))
-        return {"differences": np.array([count_bits(own & ~elected) for own in elected])}
+        return {"differences": members_apart(outcome.elected_bits)}
 
     def check(self, result: CellResult) -> None:
         require(result, _COUNTS)
@@ -47,7 +47,7 @@ class Distances(Kind[Record, Floats | None]):
     def pool(self, board: Board) -> Floats | None:
         if other_than_overlap(board.about["distances"].values()):
             return _mean_of_sums(board.cells)
-        return mean_overlap(board.cells, "differences")
+        return pooled_overlap(board.cells, "differences")
 
 
 DISTANCES = Distances()
@@ -64,13 +64,13 @@ def cell_distances(result: CellResult, distances: Iterable[EntryRecord]) -> Floa
     """[rule, rule] means in one cell of a run with that distance, if they are known."""
     if other_than_overlap(distances):
         return _mean_of_sums([result])
-    means: Floats = result.counts["differences"] / (result.profiles * result.swappable)
-    return means
+    return mean_overlap(result.counts["differences"], result.profiles, result.cell.m, result.cell.k)
 
 
-def mean_overlap(cells: Sequence[CellResult], name: str) -> Floats:
+def pooled_overlap(cells: Sequence[CellResult], name: str) -> Floats:
     """[rule, rule] means over the cells' profiles, from that count of differing members."""
-    total: Floats = np.sum([result.counts[name] / result.swappable for result in cells], axis=0)
+    sums = [mean_overlap(result.counts[name], 1, result.cell.m, result.cell.k) for result in cells]
+    total: Floats = np.sum(sums, axis=0)
     return total / sum(result.profiles for result in cells)
 
 

@@ -22,7 +22,7 @@ def overlap(profile: ab.Profile, first: tuple[int, ...], second: tuple[int, ...]
 
     The most is min(k, m − k). This is the distance of Caiata, Armstrong and Larson (2025).
     """
-    return len(set(first) - set(second)) / min(len(first), profile.m - len(first))
+    return ab.overlap(first, second, profile.m)
 
 
 @ab.distance("jaccard", form="committees", pure=True)
