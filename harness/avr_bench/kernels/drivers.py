@@ -20,6 +20,10 @@ from avr_bench.kernels.recording import is_recording, recorded
 from avr_bench.kernels.scratch import OutOfSpaceError, Space, begin, poll
 
 _body: Any = None  # each copy of a loop below has its own
+_DOES_NOT_FIT = (
+    "a `judges` kernel returned a number that does not fit its return annotation, which is `bool` "
+    "if there is none: annotate it with `-> int` or `-> float`"
+)
 
 
 def _each_profile(block: Ints, start: int, stop: int, arguments: Any) -> None:
@@ -40,7 +44,10 @@ def _each_committee(block: Ints, start: int, stop: int, arguments: Any) -> None:
             if i and committees[i, seat] == committees[i - 1, seat]:  # a repeat, as padding is
                 verdicts[i] = verdicts[i - 1]
             else:
-                verdicts[i] = _body(begin(block, p), part(committees, i), *others)
+                answer = _body(begin(block, p), part(committees, i), *others)
+                verdicts[i] = answer
+                if verdicts[i] != answer and answer == answer:  # a NaN equals nothing
+                    raise TypeError(_DOES_NOT_FIT)
 
 
 class _Driver:

@@ -126,3 +126,39 @@ def test_masks_in_kernels_are_right_or_raise():
     assert [asked(64, 63), asked(64, 70), asked(7, 6), asked(7, 70)] == [1, 0, 1, 0]
     with pytest.raises(ValueError, match="0 to 63"):
         asked(65, 0)
+
+
+def _unannotated(space, committee):
+    return 0.25
+
+
+def _said_to_be_whole(space, committee) -> int:
+    return 0.25
+
+
+def _said_to_be_a_flag(space, committee) -> bool:
+    return len(committee) + 1
+
+
+def _quarter(space, committee) -> float:
+    return 0.25
+
+
+def _measure_from(body):
+    compiled = kernels.judges(body)
+    decorator = ab.measure("mine", better="higher", form="committees")
+    return decorator(lambda batch, committees: compiled(committees))
+
+
+@pytest.mark.parametrize("body", [_unannotated, _said_to_be_whole, _said_to_be_a_flag])
+def test_a_judging_kernels_answer_is_never_rounded_to_its_annotation(body):
+    measure = _measure_from(body)
+    with pytest.raises(ab.PluginError, match="-> float"):
+        ab.value(measure, ab.Profile.from_rankings([range(3)]), [0])
+    assert not ab.verify(measure)
+
+
+def test_a_judging_kernel_keeps_a_fraction_and_needs_no_annotation_for_a_flag():
+    assert ab.value(_measure_from(_quarter), ab.Profile.from_rankings([range(3)]), [0]) == 0.25
+    has_zero = kernels.judges(lambda space, committee: committee[0] == 0)
+    assert has_zero(np.array([[[0], [1]]], np.int16)).tolist() == [[True, False]]
