@@ -17,7 +17,7 @@ from avr_bench.elections.batch import Batch
 from avr_bench.kernels.arrays import Committees, Flags, Ints
 from avr_bench.kernels.committees import in_order, members_of, positions_of
 from avr_bench.kernels.masks import alternatives_of, flags_from, sizes_of
-from avr_bench.kernels.recording import recorded
+from avr_bench.kernels.recording import Round, is_recording, recorded, recording
 from avr_bench.plugins.entries import Entry
 from avr_bench.plugins.parameters import taken_by
 from avr_bench.plugins.plugin_kinds import Rule
@@ -62,11 +62,26 @@ def elect_batch(
     rng: Callable[[], np.random.Generator],
     fitted: Fitted | None = None,
     labels: Ints | None = None,
+    rounds: list[Round] | None = None,
 ) -> Elected:
-    """`rng` makes the rule's generator, which most rules never need.
+    """Return the rule's committees. `rng` makes its generator, which most rules never need.
 
     Under `ties: random`, `labels` gives the order of the alternatives in place of a fresh one.
+    If `rounds` is a list, it receives the rounds of this rule, and of none that it runs in turn.
     """
+    if rounds is None and not is_recording():  # the usual case, which is spared the microsecond
+        return _elect_repeatably(rule, batch, rng, fitted, labels)
+    with recording(rounds):
+        return _elect_repeatably(rule, batch, rng, fitted, labels)
+
+
+def _elect_repeatably(
+    rule: Entry[Rule],
+    batch: Batch,
+    rng: Callable[[], np.random.Generator],
+    fitted: Fitted | None,
+    labels: Ints | None,
+) -> Elected:
     if isinstance(rule.plugin, StandIn):
         with activity.running("rule", rule.label):
             elsewhere: Elected = rule.plugin.function(batch, rng, fitted, labels, rule.ties)

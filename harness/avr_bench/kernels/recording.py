@@ -30,12 +30,11 @@ _rounds: ContextVar[list[Round] | None] = ContextVar("rounds", default=None)
 
 
 @contextmanager
-def recording() -> Iterator[list[Round]]:
-    """Gives the list that the rounds go to."""
-    rounds: list[Round] = []
+def recording(rounds: list[Round] | None) -> Iterator[None]:
+    """Meanwhile, rounds are added to that list. With None, nobody listens."""
     outer = _rounds.set(rounds)
     try:
-        yield rounds
+        yield
     finally:
         _rounds.reset(outer)
 

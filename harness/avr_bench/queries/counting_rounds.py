@@ -39,8 +39,8 @@ def count_of(
     run = evaluator.first_run(rule, batch, seed)
     committee, labels = run.elected.committees[0].tolist(), run.elected.labels
     if rule.plugin.form in ("profile", "committees") and not rule.plugin.bound:
-        with recording() as rounds:
-            evaluator.elect_once(rule, batch, seed)
+        rounds: list[Round] = []
+        evaluator.elect_once(rule, batch, seed, rounds)
         order = np.arange(batch.m)[:: -1 if rule.ties == "last" else 1]
         rounds = [_renumbered(own, order if labels is None else labels[0]) for own in rounds]
         if _elected_in(rounds) == set(committee):
@@ -66,7 +66,7 @@ def _scores(rule: Entry[Rule], batch: Batch, model: object) -> list[Score]:
     if form != "scores" and rule.plugin.searcher and not limits.is_small(batch.m, batch.k):
         return []
     values = rule.values_for(rule.plugin.function) | ({"model": model} if model else {})
-    with activity.running("rule", rule.label), recording():  # so that no score is a mere bound
+    with activity.running("rule", rule.label), recording([]):  # so no score is a mere bound
         scores = np.asarray(rule.plugin.function(batch, **values))[0]
     return [tuple(map(float, score)) for score in scores.reshape(len(scores), -1).tolist()]
 

@@ -24,6 +24,7 @@ from avr_bench.elections.cell import Cell
 from avr_bench.elections.profile import Approval, Profile
 from avr_bench.errors import InputError, located
 from avr_bench.kernels.arrays import Array
+from avr_bench.kernels.recording import Round
 from avr_bench.plugins.entries import Entry
 from avr_bench.plugins.plugin_kinds import Axiom, Measure, Plugin, Rule
 from avr_bench.plugins.witness import Witness
@@ -82,15 +83,21 @@ class Evaluator:
                 raise InputError(f"{entry.plugin.kind} {entry.label}: {reason}")
             self._served.add(key)
 
-    def elect_once(self, rule: Entry[Rule], batch: Batch, seed: Seed = 0) -> Elected:
+    def elect_once(
+        self, rule: Entry[Rule], batch: Batch, seed: Seed = 0, rounds: list[Round] | None = None
+    ) -> Elected:
+        """Return what the rule elects. If `rounds` is a list, it receives the rule's rounds."""
         self._require_served(rule, batch)
         key = (rule, batch.m, batch.k)
         if rule.plugin.learner and key not in self.models:
             cell = Cell("", batch.m, batch.k, None, batch.ranked)
             fits = fits_for(rule, cell, None, self.resolver, self.settings)
             self.models[key] = ModelCache(self.say).fitted(fits, train_here=True)
-        activity.at_block(0)
-        return elect_batch(rule, batch, partial(_generator, seed), self.models.get(key))
+        if not activity.is_inside_plugin():  # which is in the middle of a block of its own
+            activity.at_block(0)
+        return elect_batch(
+            rule, batch, partial(_generator, seed), self.models.get(key), None, rounds
+        )
 
     def first_run(self, rule: Entry[Rule], batch: Batch, seed: Seed = 0) -> FirstRun:
         """What the rule elects, or an error if it does not repeat that under the seed."""

@@ -81,6 +81,11 @@ def at_block(first_profile: int) -> None:
     _page.first_profile = first_profile
 
 
+def is_inside_plugin() -> bool:
+    """Return whether a plugin is at work, so that the caller is that plugin or serves it."""
+    return bool(_page.current)
+
+
 def first_profile() -> int:
     """The number, in its cell, of the first profile of the block in hand."""
     return _page.first_profile

@@ -90,6 +90,39 @@ def test_a_plugin_records_in_the_same_way_and_borrowed_rounds_are_not_shown():
     assert "records no rounds" in ab.rounds(contrary, WARD, 2)[0]["why"]
 
 
+def test_a_count_that_a_rule_makes_inside_itself_is_no_part_of_its_rounds():
+    def backwards(profile, k):
+        order = range(profile.m)[::-1]
+        return [order[a] for a in ab.elect("stv", profile.keeping(order), k)]
+
+    def advised(profile, k):
+        record_round("the advice")
+        record_tally(0, 7)
+        for a in backwards(profile, k):
+            record_elected(a, "it was advised")
+        return backwards(profile, k)
+
+    # The inner count elects the same numbers, but they stand for other candidates.
+    profile = ab.Profile.from_rankings([[0], [3], [1], [2]], [9, 8, 2, 1], names="ABCD")
+    assert ab.elect(backwards, profile, 2) == ab.elect("stv", profile, 2) == (0, 3)
+    (row,) = ab.rounds(backwards, profile, 2)
+    assert "records no rounds" in row["why"] and row["tallies"] == [None] * 4
+    (row,) = ab.rounds(advised, profile, 2)
+    assert row["meaning"] == "the advice" and row["tallies"] == [7, None, None, None]
+
+
+def test_a_rule_that_counts_inside_itself_fails_on_the_right_profile():
+    drawn = ab.sample("ic", n=9, m=6, k=2, profiles=2100, seed=0)
+
+    def picky(profile, k):
+        assert not np.array_equal(profile.places, drawn[2060].places)
+        return ab.elect("borda", profile, k)
+
+    suite = {"profiles": 2100, "voters": 9, "alternatives": 6, "winners": 2, "axioms": ["jr"]}
+    results = ab.run(suite, distributions=["ic"], rules=["bloc", picky], jobs=0)
+    assert [failure["profile"] for failure in results.manifest["failures"]] == [2060]
+
+
 def test_it_is_shown_exported_and_drawn(cli, here):
     ab.write_profile(WARD, "ward.soi")
     command = "elect", "ward.soi", "-k", 2, "--rules", "scottish-stv,mes", "--rounds"
