@@ -1,6 +1,5 @@
 """Find the ballot files that a suite names."""
 
-import glob
 import hashlib
 import os
 import re
@@ -17,6 +16,7 @@ from avr_bench.elections.profile import Approval, Profile
 from avr_bench.errors import InputError, TooManyAlternativesError, located
 from avr_bench.plugins.discovery import Registry
 from avr_bench.plugins.entries import Election
+from avr_bench.support.source_files import glob_matches
 
 
 class BallotFinder:
@@ -93,10 +93,7 @@ class BallotFinder:
                 pattern, list({p.as_posix() for p in inside} - {*names}), "no ballot file's suffix"
             )
         else:
-            stem, dot, suffix = pattern.rpartition(".")
-            any_case = "".join(f"[{c.lower()}{c.upper()}]" if c.isalpha() else c for c in suffix)
-            wide = stem + dot + any_case if dot and suffix.isalnum() else pattern
-            names = glob.glob(wide, root_dir=self.folder, recursive=True)  # noqa: PTH207
+            names = list(glob_matches(self.folder, pattern))
         if files := sorted(
             Path(name).as_posix() for name in names if (self.folder / name).is_file()
         ):

@@ -3,12 +3,19 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from avr_bench.support.source_files import Stamp, TooManyFilesError, files_under, stamp_of
+from avr_bench.support.source_files import (
+    MOST_PATHS,
+    Stamp,
+    TooManyFilesError,
+    files_under,
+    glob_matches,
+    stamp_of,
+)
 
 Reads = Iterable[str | PathLike[str]]
 
@@ -17,32 +24,54 @@ _made = Counter[str]()  # declarations so far, by module
 
 @dataclass(frozen=True)
 class Declaration:
-    """The module that called a plugin's decorator, and the paths that it gave as `reads`."""
+    """The module that called a plugin's decorator, and what it gave as `reads`."""
 
     module: str = ""
     file: Path | None = None  # a notebook has none
-    reads: tuple[Path, ...] = ()
-    stamps: Mapping[Path, Stamp] = field(default_factory=dict)
+    folder: Path = Path()  # which `reads` start from
+    reads: tuple[str, ...] = ()  # files, folders and patterns
+    stamps: Mapping[Path, Stamp] = field(default_factory=dict)  # of its file and its data files
     number: int = 0  # among those that its module has made, since a loop may make many
 
     @classmethod
     def made_in(cls, variables: Mapping[str, Any], reads: Reads) -> "Declaration":
-        """The declaration that the module with those variables is making now."""
+        """Return the declaration that the module with those variables is making now."""
         file = Path(name).absolute() if (name := variables.get("__file__")) else None
         folder = file.parent if file else Path.cwd()
-        paths = tuple(folder / path for path in reads)
-        stamps = {}
-        with suppress(TooManyFilesError):  # which is reported when a run asks for them
-            stamps = {path: stamp_of(path) for path in _watched(file, paths)}
+        patterns = tuple(Path(pattern).expanduser().as_posix() for pattern in reads)
         _made[module := variables.get("__name__", "")] += 1
-        return cls(module, file, paths, stamps, _made[module])
+        declaration = cls(module, file, folder, patterns, number=_made[module])
+        with suppress(TooManyFilesError):  # which is reported when a run asks for the files
+            declaration = replace(declaration, stamps=declaration._stamps_now())
+        return declaration
+
+    def data_places(self) -> list[str]:
+        """Return the files and folders that `reads` stands for now, as paths from `folder`.
+
+        An item that matches nothing stands for itself, so that a file's absence counts too.
+        """
+        places: list[str] = []
+        for pattern in self.reads:
+            if (self.folder / pattern).exists():
+                places.append(pattern)
+            else:
+                places += self._matches(pattern) or [pattern]
+        return places
 
     def changed_since(self) -> list[Path]:
-        """Those of its file and its data files that are no longer as they were."""
-        now = {path: stamp_of(path) for path in _watched(self.file, self.reads)}
-        return sorted({path for path, _ in now.items() ^ self.stamps.items()})
+        """Return the files, its own and its data, that have changed since it was made."""
+        return sorted({path for path, _ in self._stamps_now().items() ^ self.stamps.items()})
 
+    def _matches(self, pattern: str) -> list[str]:
+        files = []
+        for seen, name in enumerate(glob_matches(self.folder, pattern)):
+            if seen >= MOST_PATHS:
+                raise TooManyFilesError(f"{pattern} matches more than {MOST_PATHS:,} files")
+            files.append(name)
+        return sorted(files)
 
-def _watched(file: Path | None, reads: Iterable[Path]) -> list[Path]:
-    data = [path for place in reads for path in files_under(place)]
-    return [file, *data] if file else data
+    def _stamps_now(self) -> dict[Path, Stamp]:
+        paths = [path for place in self.data_places() for path in files_under(self.folder / place)]
+        if self.file:
+            paths.append(self.file)
+        return {path: stamp_of(path) for path in paths}

@@ -61,10 +61,13 @@ def source_of(plugin: Plugin, built_in: bool) -> Source:
 def _source_on_disk(plugin: Plugin, built_in: bool) -> Source:
     trees = [_tree(home) for home in homes_of(plugin)]
     code = [*sorted(tree.digest for tree in trees), _identity(plugin)]
-    data = [_tree(place, suffix="") for place in plugin.declaration.reads]
+    folder, places = plugin.declaration.folder, plugin.declaration.data_places()
+    data = [_tree(folder / place, suffix="") for place in places]
     installed = libraries.without_plugins() if built_in else libraries.everything()
     stamps = {path: stamp for tree in (*trees, *data) for path, stamp in tree.stamps.items()}
-    return Source(digest(code), digest([tree.digest for tree in data], installed), "", stamps)
+    return Source(
+        digest(code), digest(places, [tree.digest for tree in data], installed), "", stamps
+    )
 
 
 def _identity(plugin: Plugin) -> str:

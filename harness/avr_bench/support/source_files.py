@@ -1,9 +1,10 @@
 """Files of source and data: listing them, digesting them, and telling when they changed."""
 
+import glob
 import hashlib
 import os
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cache, lru_cache
 from importlib import import_module
@@ -58,6 +59,18 @@ def files_under(place: Path, suffix: str = "") -> list[Path]:
         if visited + len(found) > MOST_PATHS:
             raise TooManyFilesError(f"{place} holds more than {MOST_PATHS:,} folders and files")
     return sorted(found)
+
+
+def glob_matches(folder: Path, pattern: str) -> Iterator[str]:
+    """Yield the paths that a pattern such as `data/**/*.csv` matches, starting from that folder.
+
+    The suffix may be in either case, since some programs save `.CSV`.
+    """
+    stem, dot, suffix = pattern.rpartition(".")
+    if dot and suffix.isalnum():
+        any_case = "".join(f"[{c.lower()}{c.upper()}]" if c.isalpha() else c for c in suffix)
+        pattern = stem + dot + any_case
+    return glob.iglob(pattern, root_dir=folder, recursive=True)  # noqa: PTH207
 
 
 def stamp_of(path: Path) -> Stamp:

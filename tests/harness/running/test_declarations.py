@@ -97,6 +97,9 @@ DECLARABLE = {
     "a database": ("", f"{DATABASE}.execute('pragma user_version').fetchone()[0]", ["data.db"]),
     "a link": ("", "int((HERE / 'link').read_text())", ["link"]),
     "the newest file": ("", "int(max((HERE / 'folder').iterdir()).read_text())", ["folder"]),
+    "a pattern": ("", READ, ["val*.TXT"]),
+    "a new match": ("", "int(max((HERE / 'folder').iterdir()).read_text())", ["fol*/**/[0-9]"]),
+    "a first match": ("", "1 + (HERE / 'settings').exists()", ["sett*"]),
     "a helper": ("from deeper import VALUE", "VALUE", []),
     "a late helper": ("", "importlib.import_module('dee' + 'per').VALUE", []),
 }
@@ -360,6 +363,8 @@ def test_a_stopped_run_goes_on_if_the_plugin_repeats_its_answers(monkeypatch, he
     [
         (READ, ["value.txt"], True),
         ("int(open('value.txt').read()) + __import__('deeper').VALUE - 1", ["value.txt"], True),
+        (READ, ["*.txt"], True),
+        (READ, ["*.csv"], False),
         (READ, [], False),
         ("int((HERE / 'value.txt').exists())", [], False),
         ("int(os.environ.get('MINE_VALUE', 0))", [], False),
