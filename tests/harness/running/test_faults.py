@@ -195,6 +195,60 @@ def test_two_runs_cannot_share_a_folder(cli, here):
         assert first.wait(60) == 0
 
 
+NO_LOCKS = """
+import errno, fcntl
+
+def flock(*arguments):
+    raise OSError(errno.{code}, "no locks here")
+
+fcntl.flock = flock
+"""
+
+
+@pytest.mark.parametrize("code", ["ENOLCK", "ENOSYS"])
+def test_a_file_system_without_locks_has_the_same_guarantees(here, monkeypatch, code):
+    (here / "site").mkdir()
+    (here / "site/sitecustomize.py").write_text(NO_LOCKS.format(code=code))
+    monkeypatch.setenv("PYTHONPATH", str(here / "site"), prepend=os.pathsep)
+
+    def finished():
+        with started("avr_bench", *RUN) as process:
+            errors = process.communicate(timeout=120)[1]
+        return process.returncode, errors
+
+    (here / "gate").touch()
+    with started("avr_bench", *RUN) as first:
+        wait_for(lambda: len(saved_chunks(here / "out")) == 6)
+        status, errors = finished()
+        assert status == 2 and "another run" in errors and ".avr-running" in errors
+        first.kill()
+    (here / "gate").unlink()
+    status, errors = finished()
+    assert status == 0 and "Reused saved work" in errors and "Warning" not in errors
+    assert stored(here / "out") == stored(ab.run("s.yaml", "undisturbed", jobs=0).folder)
+
+
+AS_ON_WINDOWS = """
+import os, sys, time
+from avr_bench.running.executors import worker
+
+parent = int(sys.argv[1])
+os.getppid = lambda: parent
+worker.detach(parent)
+print("watching", flush=True)
+time.sleep(600)
+"""
+
+
+def test_a_worker_ends_with_its_parent_though_it_keeps_that_parents_number(here):
+    (here / "parent.py").write_text("import time; time.sleep(600)")
+    (here / "child.py").write_text(AS_ON_WINDOWS)
+    with started("parent") as parent, started("child", parent.pid) as child:
+        assert child.stderr.readline() == "watching\n" and alive([child])
+        parent.kill()
+        assert wait_for(lambda: not alive([child]), 30)
+
+
 def test_a_full_disk_harms_no_earlier_results(cli, here, write_suite):
     assert cli(*RUN)[0] == 0
     before = ab.load_results("out").avr

@@ -27,7 +27,7 @@ def turn_to_compile(path: Path) -> Iterator[None]:
     """Hold that file's lock, so that no other process compiles the same kernel meanwhile."""
     while _before_first:
         _before_first.pop()()
-    lock = import_module("filelock").FileLock(path)
+    lock = import_module("filelock").FileLock(path, fallback_to_soft=False)
     try:
         lock.acquire(blocking=False)
     except TimeoutError:

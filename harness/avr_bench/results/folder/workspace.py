@@ -12,18 +12,18 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock, Timeout
-
 from avr_bench.errors import InputError
 from avr_bench.results.csv_tables import TABLES, csv_bytes, table_names
 from avr_bench.results.finished_run import Results
 from avr_bench.results.folder import inventory
+from avr_bench.results.folder.locking import lock_folder
 from avr_bench.results.formats.layout import (
     FINISHED,
     FORMAT_NAME,
     FORMAT_VERSION,
     IMPLICATIONS,
     LOCK,
+    LOCK_MARKER,
     MANIFEST,
     PARTIAL,
     REUSE,
@@ -186,13 +186,7 @@ def workspace(
     with writing_to(folder):
         _refuse_foreign(folder)
         folder.mkdir(parents=True, exist_ok=True)
-        lock = FileLock(folder / LOCK, blocking=False)
-        try:
-            lock.acquire()
-        except Timeout:
-            raise InputError(
-                f"another run is writing to {folder}: wait, or choose another --out"
-            ) from None
+        lock = lock_folder(folder)
     try:
         with writing_to(folder):
             work = Workspace(folder, fresh, force, tables)
@@ -216,7 +210,8 @@ def _refuse_foreign(folder: Path) -> None:
         return
     if all((folder / name).is_file() for name in ("avr.csv", "distances.csv", TALLIES)):
         return  # ours, with a damaged manifest
-    others = {path.name for path in folder.iterdir()} - {LOCK, WORK, UNFINISHED, *_HARMLESS}
+    ours = {LOCK, LOCK_MARKER, WORK, UNFINISHED}
+    others = {path.name for path in folder.iterdir()} - ours - {*_HARMLESS}
     if others:
         raise InputError(
             f"{folder} holds {min(others)!r} and no avr-bench results: choose an empty or new --out"

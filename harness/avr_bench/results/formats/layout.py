@@ -10,6 +10,7 @@ MANIFEST, TALLIES = "manifest.json", "tallies.json"
 WITNESSES = "examples/witnesses.json"
 IMPLICATIONS = "examples/implications.json"
 WORK, FINISHED, LOCK, PARTIAL = ".avr-work", ".avr-finished", ".avr-lock", "partial"
+LOCK_MARKER = ".avr-running"  # in place of the lock, on a file system that has none
 UNFINISHED, REUSE = ".avr-unfinished", ".avr-reuse"
 
 

@@ -6,9 +6,12 @@ import signal
 import sys
 import threading
 import time
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+
+import psutil
 
 from avr_bench.support import activity, startup
 
@@ -59,6 +62,12 @@ _post_to = cache(activity.share_through)
 
 
 def _exit_with(parent: int) -> None:
-    while os.getppid() == parent:
-        time.sleep(0.25)
+    """End this process once the parent has ended.
+
+    `os.getppid()` cannot tell: on Windows it goes on giving the number of a parent that is dead.
+    """
+    with suppress(psutil.NoSuchProcess):
+        process = psutil.Process(parent)  # which notices if the number passes to another process
+        while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+            time.sleep(0.25)
     os._exit(1)
