@@ -10,7 +10,7 @@ import numpy as np
 
 from avr_bench.authoring import trial_profiles
 from avr_bench.calling.judging import distances_from, judge, measure
-from avr_bench.calling.lots import draws_lots, draws_unasked
+from avr_bench.calling.lots import draws_lots, watched
 from avr_bench.calling.rerunning import Finding
 from avr_bench.elections.batch import Batch
 from avr_bench.elections.profile import Profile
@@ -181,7 +181,7 @@ class Checks:
         return None
 
     def _draws_from_rng(self, profile: Profile, k: int) -> str | None:
-        drew = draws_unasked(self.entry.plugin, lambda: self.answer(profile, k))
+        _, drew = watched(lambda: self.answer(profile, k))
         return OTHER_GENERATOR if drew else None
 
     def _counts(self, profile: Profile, k: int) -> str | None:

@@ -12,7 +12,7 @@ from avr_bench import limits
 from avr_bench.authoring import past_64, purity, trial_profiles
 from avr_bench.authoring.checks import ONLY_RNG, OTHER_GENERATOR, Checks
 from avr_bench.authoring.targets import entries_named as entries_named
-from avr_bench.calling.lots import draws_lots, draws_unasked
+from avr_bench.calling.lots import draws_lots, watched
 from avr_bench.calling.repeating import UnrepeatableError
 from avr_bench.calling.sampling import sample
 from avr_bench.elections.naming import ballot_texts
@@ -279,7 +279,8 @@ def _verify_distribution(entry: Entry[Any], resolver: Resolver, found: Verificat
         try:
             if len({drawn(m, k, n) for _ in range(3)}) > 1:
                 found.failures.setdefault(repeatable, f"it must draw from `rng` alone\n{where}")
-            if entry.pure and draws_unasked(entry.plugin, partial(drawn, m, k, n)):
+            _, drew_elsewhere = watched(partial(drawn, m, k, n))
+            if entry.pure and drew_elsewhere:
                 found.failures.setdefault(ONLY_RNG, OTHER_GENERATOR)
         except PluginError as error:
             check = repeatable if isinstance(error, UnrepeatableError) else valid

@@ -49,7 +49,6 @@ def evaluate(
 ) -> tuple[Outcome, Tables, Effort]:
     """What the rules elect and violate on the chunk, computing only what `earlier` lacks."""
     span, size = (chunk.start, chunk.stop), block_size(chunk.cell)
-    earlier = [own.for_span(span) for own in earlier]
     diagnosed = saved_diagnostics(job, [own for own in earlier if own.span == span])
     blocks, tables, effort, digest = [], Tables(), Effort(), 0
     for start, ballots in chunk.blocks(job.seed):
@@ -121,8 +120,7 @@ def _elect(
         if not (all_rerun and (own := recall.elected(rule, with_ties))):
             model, rng = models.get(rule.label), lots_of(job, chunk, recall.start, rule)
             own, spent = batch.timed(partial(elect_batch, rule, batch, rng, model))
-            # An inter-profile axiom would take any stray answer for a violation.
-            require_same_committees(rule, batch, rng, model, own, in_full=bool(rerunning))
+            require_same_committees(rule, batch, rng, model, own, in_full=True)
             effort.seconds[rule.label] += spent
             effort.timed[rule.label] += len(batch)
         return own

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 from importlib.metadata import entry_points
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 import pluggy
@@ -189,10 +190,7 @@ class Registry:
         if not self.files:
             start_afresh()
         try:
-            module = file.load()
-            plugins = _hooked(module) or [
-                value for value in vars(module).values() if isinstance(value, Plugin)
-            ]
+            plugins = plugins_in(file.load())
         except (Exception, SystemExit) as error:
             raise InputError(f"the plugin file {path} failed to load: {_why(error)}") from None
         if not plugins:
@@ -222,6 +220,11 @@ def installed() -> Registry:
         except (Exception, SystemExit) as error:
             broken[f"{package} ({point.value})"] = _why(error)
     return Registry(tuple(registrations), broken)
+
+
+def plugins_in(module: ModuleType) -> list[Plugin]:
+    """Return what a plugin file's hooks return or, if it has none, every plugin that it holds."""
+    return _hooked(module) or [item for item in vars(module).values() if isinstance(item, Plugin)]
 
 
 def _bare(name: str) -> str:

@@ -120,7 +120,7 @@ def importing_helpers() -> Iterator[None]:
     finally:
         folders = {str(folder) for folder in _folders}
         for name, file in module_files(sys.modules.keys() - before).items():
-            beside = _root_of(name, file) in folders and not is_library(file)
+            beside = root_of(name, file) in folders and not is_library(file)
             if beside or name.startswith(LOCAL):
                 _helpers.setdefault(name, started)
     for pair in combinations(_folders, 2):
@@ -159,7 +159,7 @@ def module_files(names: Iterable[str] | None = None) -> dict[str, str]:
     return {name: file for name, file in files.items() if isinstance(file, str)}
 
 
-def _root_of(name: str, file: str) -> str:
+def root_of(name: str, file: str) -> str:
     """The folder on `sys.path` that a module was found from."""
     root = file.removesuffix(f"{os.sep}__init__.py")
     return root.rsplit(os.sep, name.count(".") + 1)[0]

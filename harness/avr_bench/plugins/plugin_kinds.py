@@ -10,8 +10,6 @@ from importlib.metadata import packages_distributions
 from importlib.util import find_spec
 from typing import Any, ClassVar, Literal, Self, TypeVar, get_args
 
-import cloudpickle
-
 from avr_bench import limits
 from avr_bench.elections.batch import Batch
 from avr_bench.plugins.claims import Claim
@@ -152,8 +150,7 @@ class Plugin:
         # The decorator took the function's name, so pickle cannot find the function by itself.
         module = self.function.__module__
         holder = getattr(sys.modules.get(module), getattr(self.function, "__name__", ""), None)
-        copied = {"__main__", *cloudpickle.list_registry_pickle_by_value()}
-        if module not in copied and getattr(holder, "function", None) is self.function:
+        if module != "__main__" and getattr(holder, "function", None) is self.function:
             return {**vars(self), "function": (module, self.function.__name__)}
         return vars(self)
 

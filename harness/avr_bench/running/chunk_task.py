@@ -2,16 +2,14 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from itertools import chain
+from dataclasses import dataclass
 
 from avr_bench.calling.blocks import Chunk
 from avr_bench.calling.electing import Fitted
-from avr_bench.calling.lots import has_drawn
 from avr_bench.metrics.cell_tally import tally_of
 from avr_bench.metrics.chunk_evaluation import Effort, evaluate
 from avr_bench.metrics.core.job import Job
-from avr_bench.metrics.core.recall import Earlier, name_of
+from avr_bench.metrics.core.recall import Earlier
 from avr_bench.metrics.core.tally import Tally
 from avr_bench.results.formats.chunk_file import chunk_bytes, outcome_in
 from avr_bench.results.formats.provenance import PROFILES, Provenance, SavedChunk
@@ -48,14 +46,10 @@ def evaluate_chunk(
         for u in usable
     ]
     outcome, tables, effort = evaluate(job, chunk, models, earlier)
-    # The lots that such a judge draws for one committee depend on the others that it is shown.
-    judges = chain(*job.judges.values())
-    drew = {name_of(e) for e in judges if any(has_drawn(part.plugin) for part in e.family_tree())}
     span = chunk.start, chunk.stop
-    other_profiles = any(e.span == span and e.outcome.digest != outcome.digest for e in earlier)
-    if other_profiles or drew & effort.reused.keys():
-        earlier = [replace(e, valid=e.valid - drew) for e in earlier if not other_profiles]
-        outcome, tables, effort = evaluate(job, chunk, models, earlier)
+    if any(old.span == span and old.outcome.digest != outcome.digest for old in earlier):
+        # The distribution is not as pure as it says, so the saved answers are for other profiles.
+        outcome, tables, effort = evaluate(job, chunk, models)
     effort.reused[PROFILES] = max(effort.reused.values(), default=0)
-    saved = SavedChunk.of(chunk_bytes(outcome, name), wanted.without(drew), tables)
+    saved = SavedChunk.of(chunk_bytes(outcome, name), wanted, tables)
     return Evaluated(saved, tally_of(outcome, job.points), effort)

@@ -21,7 +21,7 @@ from avr_bench.running.chunk_task import Evaluated, carried_over, evaluate_chunk
 from avr_bench.running.executors.tasks import Executor, Task, within
 from avr_bench.running.progress import Progress
 from avr_bench.running.reuse.model_cache import ModelCache
-from avr_bench.running.reuse.saved_chunks import Stores, Usable, keys_of, profiles_key
+from avr_bench.running.reuse.saved_chunks import Stores, keys_of, profiles_key
 from avr_bench.running.timings import Timings
 from avr_bench.suites.lineups import Lineup
 from avr_bench.suites.plan import Plan, PlannedCell
@@ -74,31 +74,24 @@ class Evaluation:
         for planned in self.plan.cells.values():
             for number in range(planned.chunk_count):
                 key, chunk = (planned.number, number), planned.chunk(number)
-                wanted = self.wanted(planned, chunk)
+                name, wanted = planned.cell.chunk_file(number), self._wanted(planned, chunk)
                 usable = stores.usable(planned.cell, planned.chunk_size, wanted)
                 if usable and usable[0].folder == self.work.folder:
                     self.from_results.add(key)
                 if usable and usable[0].is_all_of(wanted):
-                    job, name = self.jobs[planned.lineup], planned.cell.chunk_file(number)
+                    job = self.jobs[planned.lineup]
                     self._save(key, carried_over(job, usable[0], name), timings, reused=True)
                 else:
                     self.unfinished[key] = chunk.stop - chunk.start
-                    yield self.task(planned, number, chunk, usable)
+                    packed = self._shared(planned)[1], self.executor.pack(chunk)
+                    work = evaluate_chunk, *packed, name, wanted, usable
+                    yield Task(key, within, (self.plan.suite.settings.timeout, *work))
 
-    def task(
-        self, planned: PlannedCell, number: int, chunk: Chunk, usable: Sequence[Usable]
-    ) -> Task:
-        """The task that evaluates the cell's chunk with that number, given what still holds."""
-        packed = self._shared(planned)[1], self.executor.pack(chunk)
-        name, wanted = planned.cell.chunk_file(number), self.wanted(planned, chunk)
-        work = evaluate_chunk, *packed, name, wanted, usable
-        return Task((planned.number, number), within, (self.plan.suite.settings.timeout, *work))
-
-    def wanted(self, planned: PlannedCell, chunk: Chunk) -> Provenance:
+    def _wanted(self, planned: PlannedCell, chunk: Chunk) -> Provenance:
         """What shapes the chunk in this run."""
         keys = self._shared(planned)[0] | {PROFILES: profiles_key(self.jobs[planned.lineup], chunk)}
-        undeclared = [name for name, entry in self._entries(planned).items() if not entry.pure]
-        return Provenance(chunk.start, chunk.stop, keys, undeclared)
+        not_pure = [name for name, entry in self._entries(planned).items() if not entry.pure]
+        return Provenance(chunk.start, chunk.stop, {**keys}).without(not_pure)
 
     def _entries(self, planned: PlannedCell) -> dict[str, Entry[Any]]:
         """The entries behind a cell, by their names in its provenance."""

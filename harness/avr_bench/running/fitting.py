@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from avr_bench.calling.training import Fit
+from avr_bench.calling.repeating import require_same_model
+from avr_bench.calling.training import Fit, Model
 from avr_bench.running.executors.tasks import Executor, Task, within
 from avr_bench.running.progress import Progress
 from avr_bench.running.reuse.model_cache import ModelCache
@@ -26,7 +27,12 @@ def fit_models(
         progress.say(f"{counted(len(missing), 'model')} to fit; {len(summaries):,} already cached.")
     if missing:
         progress.begin("models", len(missing))
-    tasks = (fit_task(plan, executor, fit) for fit in missing.values())
+    # A fit is costly, and one that draws from its own generator will do so in any cell.
+    one_of_each = {fit.rule.label: fit for fit in missing.values() if not fit.rule.plugin.pure}
+    tasks = (
+        _fit_task(plan, executor, fit, twice=fit is one_of_each.get(fit.rule.label))
+        for fit in missing.values()
+    )
     for key, model in executor.run(tasks, progress.watch):
         store.save(fits[key], model)
         summaries[key] = _summary(fits[key], model)
@@ -44,10 +50,16 @@ def fit_models(
     ]
 
 
-def fit_task(plan: Plan, executor: Executor, fit: Fit) -> Task:
-    """The task that fits one model."""
-    work = plan.suite.settings.timeout, Fit.run, executor.pack(fit)
+def _fit_task(plan: Plan, executor: Executor, fit: Fit, twice: bool) -> Task:
+    work = plan.suite.settings.timeout, _fit_twice if twice else Fit.run, executor.pack(fit)
     return Task(fit.key, within, work, long=True)
+
+
+def _fit_twice(fit: Fit) -> Model:
+    """Return the model, or raise an error if a second fit gives another."""
+    model = fit.run()
+    require_same_model(fit.rule.label, model, fit.run())
+    return model
 
 
 def _summary(fit: Fit, model: Any) -> str | None:

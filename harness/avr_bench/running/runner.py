@@ -10,7 +10,6 @@ from loky import cpu_count
 
 from avr_bench.errors import InputError, PluginError
 from avr_bench.metrics.core.recall import name_of
-from avr_bench.plugins.plugin_source import OWN_PACKAGE, origins
 from avr_bench.results.csv_tables import table_names
 from avr_bench.results.finished_run import Results
 from avr_bench.results.folder.workspace import Workspace, workspace
@@ -21,19 +20,17 @@ from avr_bench.running.examples.saved_witnesses import save_witnesses
 from avr_bench.running.examples.saving import Examples
 from avr_bench.running.executors.cluster import ClusterExecutor
 from avr_bench.running.executors.local import LocalExecutor, most_workers
-from avr_bench.running.executors.packing import Code
-from avr_bench.running.executors.tasks import Executor, InProcess
+from avr_bench.running.executors.tasks import Executor, InProcess, staying_here
 from avr_bench.running.fitting import fit_models
 from avr_bench.running.manifest import left_out_of, new_manifest, software
+from avr_bench.running.placement import code_of, reason_to_stay
 from avr_bench.running.progress import Progress
 from avr_bench.running.reference_answers import reference_answers
-from avr_bench.running.resuming import confirm_chunks, confirm_models
 from avr_bench.running.reuse.model_cache import ModelCache
 from avr_bench.running.reuse.saved_chunks import advice, summary
 from avr_bench.running.timings import Timings
 from avr_bench.suites.loading import Suite
 from avr_bench.suites.plan import Plan
-from avr_bench.support import startup
 from avr_bench.support.git import state_of_repository
 
 MOST_JOBS = 1024
@@ -49,25 +46,21 @@ def job_count(jobs: int | None) -> int:
 def executor_for(
     suite: Suite, jobs: int, scheduler: str | None, scratch: Path, progress: Progress
 ) -> Executor:
-    """A cluster if there is a scheduler, this process if `jobs` is 0, else local workers."""
-    limits = suite.settings.timeout, suite.settings.memory_gb
-    if scheduler is not None:
-        return ClusterExecutor(scheduler, _code_of(suite), dict.fromkeys(software(suite)), *limits)
-    if jobs == 0:
+    """Return a cluster if there is a scheduler, and else that many local workers.
+
+    It is this process if `jobs` is 0, or if some plugin cannot go to workers.
+    """
+    if jobs == 0 and scheduler is None:
         return InProcess()
+    if reason := reason_to_stay(suite):
+        progress.say(staying_here(reason))
+        return InProcess()
+    code, limits = code_of(suite), (suite.settings.timeout, suite.settings.memory_gb)
+    if scheduler is not None:
+        return ClusterExecutor(scheduler, code, dict.fromkeys(software(suite)), *limits)
     if (allowed := most_workers(jobs)) < jobs:
         progress.say(f"Using {allowed} workers, not {jobs}: raise `ulimit -n` to have more.")
-    return LocalExecutor(allowed, _code_of(suite), scratch.resolve(), *limits, progress.say)
-
-
-def _code_of(suite: Suite) -> Code:
-    registry = suite.resolver.registry
-    if startup.IS_THE_COMMAND:  # which has loaded every module itself, a moment ago
-        return Code(registry.files)
-    built_in = (own.plugin for own in registry.plugins if own.package == OWN_PACKAGE)
-    shipped = {"avr_bench", *(origins[plugin] for plugin in built_in)}
-    declaring = {entry.plugin.declaration.module.partition(".")[0] for entry in suite.entries()}
-    return Code.of_caller(registry.files, declaring, shipped)
+    return LocalExecutor(allowed, code, scratch.resolve(), *limits, progress.say)
 
 
 def run_plan(
@@ -84,7 +77,11 @@ def run_plan(
     checkout = state_of_repository(plan.suite.resolver.ballot_finder.folder, plan.suite.file)
     for note in plan.notes:
         progress.say(note)
+    if text := advice(plan.suite.entries()):
+        progress.say(text)
     executor = executor_for(plan.suite, jobs, scheduler, Workspace.scratch_in(out), progress)
+    if isinstance(executor, InProcess):
+        jobs, scheduler = 0, None
     tables = table_names(bool(plan.suite.measures))
     with closing(executor), workspace(out, fresh, force, tables) as work:
         try:
@@ -102,22 +99,13 @@ def run_plan(
 def _run(
     plan: Plan, work: Workspace, executor: Executor, progress: Progress, fresh: bool
 ) -> Results:
-    store, examples = (
-        ModelCache(progress.say, work.path / "models", fresh),
-        Examples(work, executor),
-    )
+    store = ModelCache(progress.say, Workspace.scratch_in(work.folder) / "models", fresh)
+    examples = Examples(work, executor)
     timings, failures = Timings(work.earlier_seconds()), list[dict[str, Any]]()
-    models_confirmed = chunks_confirmed = False
     while True:
         try:
-            if not models_confirmed:
-                confirm_models(plan, executor, store, progress)
-                models_confirmed = True
             models = fit_models(plan, executor, store, progress)
             evaluation = Evaluation(plan, work, executor, store, progress)
-            if not chunks_confirmed:
-                confirm_chunks(evaluation)
-                chunks_confirmed = True
             cells = evaluation.run(timings)
             save_witnesses(evaluation, cells)
             break
@@ -138,8 +126,6 @@ def _run(
             for entry in (*plan.suite.rules, *plan.suite.axioms, *plan.suite.measures)
         )
         progress.say(summary(timings.reused, names, plan.profiles))
-    if text := advice(plan.suite.entries()):
-        progress.say(text)
     examples.implications(plan, cells)
     references = reference_answers(plan, executor, work)
     boards = boards_of(cells)

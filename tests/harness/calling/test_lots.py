@@ -2,7 +2,6 @@
 
 import random
 import sys
-from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -15,8 +14,6 @@ import numpy as np
 import avr_bench as ab
 from avr_bench.kernels import kernel
 
-OWN = np.random.default_rng()
-
 @kernel
 def compiled(m):
     return np.random.random(m)
@@ -26,7 +23,6 @@ def by(name, keys):
 
 a = by("numpy", np.random.random)
 b = by("python", lambda m: [random.random() for _ in range(m)])
-d = by("module", lambda m: OWN.random(m))
 e = by("kernel", compiled)
 
 @ab.distribution("shuffled")
@@ -37,7 +33,7 @@ def shuffled(rng, n, m):
 def coin(profile, committee):
     return random.random() < 0.5
 """
-DRAWING = ["numpy", "python", "module", "kernel"]
+DRAWING = ["numpy", "python", "kernel"]
 
 
 def test_runs_repeat_on_any_number_of_workers(here):
@@ -119,18 +115,37 @@ def test_numpy_is_left_as_it_is():
         ab.elect(mine, profile, 20, seed=1)
 
 
-@pytest.mark.parametrize("draws_too", [False, True])
-def test_another_threads_draws_are_not_taken_for_the_plugins(here, draws_too):
-    with ThreadPoolExecutor(1) as other:
+OWN_GENERATOR = """
+import numpy as np
+import avr_bench as ab
 
-        @ab.rule("mine")
-        def mine(profile, k):
-            other.submit(random.random).result()
-            return random.sample(range(profile.m), k) if draws_too else range(k)
+GENERATOR = np.random.default_rng(0)
+RARE = ab.sample("ic", n=50, m=7, k=3, profiles=2000, seed=0)[1500].places
 
-        suite = {"profiles": 3, "alternatives": 3, "distributions": ["ic"], "axioms": ["pareto"]}
-        results = ab.run(suite, rules=[mine], jobs=0)
-    assert results.entries("rules")["mine"].randomised == draws_too
+@ab.rule("rarely")
+def rarely(profile, k):
+    if np.array_equal(profile.places, RARE):
+        return GENERATOR.permutation(profile.m)[:k]
+    return range(k)
+
+def fit(training):
+    return {"scores": GENERATOR.random(training.m)}
+
+@ab.rule("learns", learner=ab.Learner(fit, "ic"))
+def learns(profile, k, model):
+    return model["scores"].argsort()[:k]
+"""
+
+
+@pytest.mark.parametrize("jobs", [0, 2])
+def test_a_generator_of_its_own_stops_a_rule_however_seldom_it_draws(here, jobs):
+    (here / "mine.py").write_text(OWN_GENERATOR)
+    suite = {"plugins": ["mine.py"], "profiles": 2000, "alternatives": 7, "winners": 3}
+    suite |= {"rules": ["borda", "rarely", "learns"], "axioms": ["jr"], "distributions": ["ic"]}
+    failures = ab.run(suite, jobs=jobs).manifest["failures"]
+    details = {failure["label"]: failure["detail"] for failure in failures}
+    assert details.keys() == {"rarely", "learns"}
+    assert "(profile, k, rng):" in details["rarely"] and "training.rng" in details["learns"]
 
 
 @pytest.mark.parametrize("form", ["scores", "committee-scores"])

@@ -233,61 +233,6 @@ print(next(results.per_profile())["committee"][0], reused)
     assert [printed(edited), printed(), printed()] == ["1 False\n", "2 False\n", "2 True\n"]
 
 
-KERNEL = """
-from avr_bench.kernels import elects, helper
-VALUE = 1
-
-@helper
-def value():
-    return VALUE
-
-@elects
-def _fill(space, committee):
-    committee[0] = value()
-
-@ab.rule("mine", form="committees")
-def mine(batch):
-    return _fill(batch)
-"""
-ENUM = "import enum\nclass Level(enum.Enum):\n HIGH = 2\n def __init__(self, x): self.own = x"
-TAUGHT = "import numba.extending\n" + KERNEL.replace("@helper", "@numba.extending.register_jitable")
-# The module's top, how it gets its value, the caller's change, and whether workers can copy it.
-CHANGES_IN_MEMORY = {
-    "a variable": ("VALUE = 1", "VALUE", "mine.VALUE = 2", True),
-    "a class": ("class C: value = 1", "C.value", "mine.C.value = 2", True),
-    "a cache": ("V = 1\n@functools.cache\ndef value(): return V", "value()", "mine.V = 2", True),
-    "a helper": ("import deeper", "deeper.VALUE", "mine.deeper.VALUE = 2", True),
-    "a late helper": ("", "__import__('deeper').VALUE", "import deeper; deeper.VALUE = 2", False),
-    "a lock": ("import threading\nV, L = 1, threading.Lock()", "L and V", "mine.V = 2", False),
-    "by name": ("", "globals().get('VALUE', 1)", "mine.VALUE = 2", False),
-    "its own module": ("", "getattr(sys.modules[__name__], 'V', 1)", "mine.V = 2", False),
-    "an enum's attributes": (ENUM, "Level.HIGH.own", "", False),
-    "njit": ("import numba\nV = 1\nf = numba.njit(lambda: V)", "f()", "mine.V = 2", True),
-    "a kernel": (KERNEL, None, "mine.VALUE = 2", True),
-    "a lesson for numba": (TAUGHT, None, "mine.VALUE = 2", False),
-}
-
-
-@pytest.mark.parametrize("change", CHANGES_IN_MEMORY)
-def test_workers_run_the_code_that_the_caller_has(monkeypatch, capsys, change):
-    top, value, statement, copied = CHANGES_IN_MEMORY[change]
-    set_value(monkeypatch, 1)
-    write(value, top, form=RULE if value else "")
-    mine = imported()
-    exec(statement, {"mine": mine})
-    write(3)  # which the caller never loads
-    assert elected(mine.mine, [], jobs=1) == elected(mine.mine, [], jobs=0) == (2, False)
-    assert ("as with jobs=0" not in capsys.readouterr().err) == copied
-
-
-def test_a_helper_that_the_caller_imports_after_a_run_is_the_callers(monkeypatch):
-    set_value(monkeypatch, 1)
-    write("deeper.VALUE", "import deeper")
-    assert elected() == (1, False)
-    imported("deeper").VALUE = 2
-    assert elected() == elected(jobs=1) == (2, False)
-
-
 def test_a_script_that_defines_one_name_twice():
     script = f"""
 import functools, avr_bench as ab
@@ -318,15 +263,14 @@ def test_verify_finds_a_module_from_outside_the_plugins_source(here, cli):
 
 
 STOPPING = """
-def log(name, k):
-    with open("calls", "a") as file:
-        file.write(f"{name}{k} ")
-    if k == 4 and os.environ.get("STOP") == name:
+def first_winner(step, k):
+    '''It rests on the environment for k = 2 alone, which is neither the first cell nor the last.'''
+    if k == 4 and os.environ.get("STOP") == step:
         raise KeyboardInterrupt
+    return int(os.environ["MINE_VALUE"]) if k == 2 else 0
 
 def fit(training):
-    log("fit", training.k)
-    return {{"value": np.array([int(os.environ["MINE_VALUE"])])}}
+    return {{"value": np.array([first_winner("fit", training.k)])}}
 
 @ab.rule("learns", learner=ab.Learner(fit, "ic"))
 def learns(profile, k, model):
@@ -334,14 +278,12 @@ def learns(profile, k, model):
 
 @ab.rule("mine")
 def mine(profile, k):
-    log("elect", k)
-    return (int(os.environ["MINE_VALUE"]) + np.arange(k)) % profile.m
-""".replace('f"{name}{k} "', 'f"{{name}}{{k}} "')
+    return (first_winner("elect", k) + np.arange(k)) % profile.m
+"""
 
 
 @pytest.mark.parametrize("step", ["elect", "fit"])
-@pytest.mark.parametrize("then", [1, 2])
-def test_a_stopped_run_goes_on_if_the_plugin_repeats_its_answers(monkeypatch, here, step, then):
+def test_a_stopped_run_keeps_nothing_of_an_undeclared_plugin(monkeypatch, here, step):
     write(None, form=STOPPING)
     suite = SUITE | {"plugins": ["mine.py"], "rules": ["mine", "learns", "borda"]}
     suite |= {"alternatives": 5, "winners": "all"}
@@ -350,10 +292,8 @@ def test_a_stopped_run_goes_on_if_the_plugin_repeats_its_answers(monkeypatch, he
     with pytest.raises(KeyboardInterrupt):
         ab.run(suite, "out", jobs=0)
     monkeypatch.delenv("STOP")
-    monkeypatch.setenv("MINE_VALUE", str(then))
-    Path("calls").unlink()
+    monkeypatch.setenv("MINE_VALUE", "2")
     ab.run(suite, "out", jobs=0)
-    assert (f"{step}2" in Path("calls").read_text().split()) == (then == 2)
     ab.run(suite, "undisturbed", jobs=0)
     assert stored(here / "out") == stored(here / "undisturbed")
 

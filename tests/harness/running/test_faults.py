@@ -99,11 +99,15 @@ def test_a_stopped_run_resumes_to_the_same_bytes(cli, here, how):
     assert stored(here / "out") == stored(ab.run("s.yaml", "undisturbed", jobs=0).folder)
 
 
-def test_a_killed_run_of_an_undeclared_rule_tries_two_saved_chunks_again(cli, here):
+def test_a_killed_run_computes_an_undeclared_rule_again_and_has_said_so(cli, here):
     (here / "mine.py").write_text(PLUGINS.replace("pure=True", "pure=False"))
-    interrupted(here, signal.SIGKILL)
-    assert cli(*RUN)[0] == 0 and [k for k in redone(here) if k < "3"] == ["1", "2"]
+    _, errors = interrupted(here, signal.SIGKILL)
+    assert "computes gated afresh" in errors and "pure=True" in errors
+    code, _, errors = cli(*RUN)
+    assert code == 0 and redone(here) == sorted("111222333444" * 2)  # it is asked twice
+    assert "2 of 3 rules" in errors
     assert stored(here / "out") == stored(ab.run("s.yaml", "undisturbed", jobs=0).folder)
+    assert "pure=True" in cli(*RUN, "--dry-run")[2]
 
 
 def test_damaged_checkpoints_are_redone(cli, here):

@@ -171,7 +171,7 @@ def test_failures_leave_what_a_run_without_them_gives(results, tmp_path):
 
 
 def test_a_hang_on_a_changed_profile_blames_no_sampled_one(tmp_path):
-    @ab.rule("stuck")
+    @ab.rule("stuck", pure=True)
     def stuck(profile, k):
         time.sleep(60 * (profile.m < 4))
         return range(k)

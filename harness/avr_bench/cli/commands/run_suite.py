@@ -14,6 +14,7 @@ from avr_bench.display.renderers.progress_bar import progress_display
 from avr_bench.display.table import Block, Table, duration
 from avr_bench.errors import ExitCode
 from avr_bench.running.estimate import estimate
+from avr_bench.running.reuse.saved_chunks import advice
 from avr_bench.running.runner import job_count, run_plan
 from avr_bench.suites.boards import ranges_text
 from avr_bench.suites.loading import load_suite
@@ -81,6 +82,8 @@ def _seats(m: int, seats: list[int]) -> str:
 def _dry_run(plan: Plan, arguments: Namespace) -> ExitCode:
     jobs = max(1, job_count(arguments.jobs))
     with working(), progress_display() as display:
+        if text := advice(plan.suite.entries()):
+            display.say(text)
         trial = estimate(plan, display)
     groups: dict[tuple[str, int], list[PlannedCell]] = defaultdict(list)
     for planned in plan.cells.values():

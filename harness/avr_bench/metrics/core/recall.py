@@ -9,7 +9,6 @@ import numpy as np
 
 from avr_bench.calling.electing import Elected
 from avr_bench.calling.judging import offer_table, verdict_table
-from avr_bench.calling.lots import has_drawn
 from avr_bench.elections.batch import Batch
 from avr_bench.kernels.arrays import Array, Committees, Flags
 from avr_bench.kernels.committees import members_of, positions_of
@@ -39,17 +38,6 @@ class Earlier:
     @property
     def span(self) -> tuple[int, int]:
         return self.start, self.start + len(self.outcome)
-
-    def drew(self, label: str) -> tuple[bool, bool]:
-        """Whether the rule drew lots unasked on this chunk, and on any that its worker had seen."""
-        r, counts = self.outcome.rules.index(label), self.outcome.counts
-        here = bool(counts["drew_lots"][r])
-        return here, here or bool(counts.get("ever_drew", counts["drew_lots"])[r])
-
-    def for_span(self, span: tuple[int, int]) -> "Earlier":
-        """In a chunk of another length, nobody can tell on which blocks a rule drew its lots."""
-        unsure = {f"rule {r}" for r in self.outcome.rules if span != self.span and self.drew(r)[1]}
-        return replace(self, valid=self.valid - unsure)
 
     @cached_property
     def seated(self) -> Flags:
@@ -82,11 +70,7 @@ class Recall:
         committees = members_of(np.ascontiguousarray(seated), self.batch.k)
         told = bits if bits is not None and len(bits) else None
         tied = None if told is None else lambda: _unpacked_ties(told, committees, self.batch)
-        return Elected(committees, tied, self.earlier.drew(rule.label)[0])
-
-    def ever_drew(self, rule: Entry[Rule]) -> bool:
-        """Whether the rule has been seen to draw lots unasked, now or in the earlier run."""
-        return has_drawn(rule.plugin) or (self.holds(rule) and self.earlier.drew(rule.label)[1])
+        return Elected(committees, tied)
 
     def keep_ties(self, rule: Entry[Rule], elected: Elected) -> Elected:
         """Note the rule's tied committees, for diagnostics beside rules that are yet to come."""

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from avr_bench.calling.lots import has_drawn
 from avr_bench.calling.rerunning import Finding, FirstRun, judge_rules
 from avr_bench.errors import PluginError
 from avr_bench.kernels.arrays import Array, Committees, Flags, Ints
@@ -64,7 +65,7 @@ class InterProfileRates(Kind[Verdicts, InterProfile | None]):
             "inter_claimed": claimed,
             "inter_refuted_at": refuted_at,
             "inter_violated_at": first,
-            "ever_drew": np.array([block.recall.ever_drew(rule) for rule in job.rules], np.int64),
+            "ever_drew": np.array([has_drawn(rule.plugin) for rule in job.rules], np.int64),
         }
 
     def join(self, labels: tuple[str, ...], parts: Sequence[Array]) -> Verdicts:

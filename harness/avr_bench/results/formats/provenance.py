@@ -16,7 +16,7 @@ import safetensors.numpy
 from avr_bench.kernels.arrays import Array
 from avr_bench.results.formats.layout import REUSE
 
-_MAGIC = b"avr-bench provenance 2\n"
+_MAGIC = b"avr-bench provenance 3\n"
 PROFILES, ASSEMBLY = "profiles", "assembly"
 
 
@@ -26,13 +26,17 @@ class Provenance:
 
     start: int
     stop: int
-    keys: dict[str, str]  # digests, under PROFILES, ASSEMBLY and names such as `rule borda`
-    undeclared: list[str]  # the names that are not pure, whose keys hold only within one run
+    # Digests, under PROFILES, ASSEMBLY and names such as `rule borda`. None vouches for nothing.
+    keys: dict[str, str | None]
+
+    def shared_with(self, other: "Provenance") -> frozenset[str]:
+        """Return the names that are known to have been shaped in the same way in both."""
+        same = self.keys.items() & other.keys.items()
+        return frozenset(name for name, key in same if key is not None)
 
     def without(self, names: Collection[str]) -> "Provenance":
         """The same, but vouching for none of those names."""
-        keys = {name: key for name, key in self.keys.items() if name not in names}
-        return replace(self, keys=keys, undeclared=[n for n in self.undeclared if n in keys])
+        return replace(self, keys=self.keys | dict.fromkeys(names))
 
 
 @dataclass(frozen=True)

@@ -55,8 +55,9 @@ def _key(evaluation: Evaluation, key: tuple[int, int], violation: Violation) -> 
     names = PROFILES, f"rule {violation[0]}", f"axiom {violation[1]}"
     if saved:
         had = saved.provenance()
-        if had.keys.keys() - had.undeclared >= {*names}:
-            return digest(had.stop, violation, [had.keys[name] for name in names])
+        digests = [had.keys.get(name) for name in names]
+        if all(digests):
+            return digest(had.stop, violation, digests)
     return f"{_PASSING} {key} {violation}"
 
 

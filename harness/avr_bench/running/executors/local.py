@@ -17,8 +17,8 @@ from loky.backend import resource_tracker
 from avr_bench.errors import InputError, PluginError
 from avr_bench.running.executors import worker
 from avr_bench.running.executors.forking import interrupts_held, spares
-from avr_bench.running.executors.packing import Code, NeedsCallerError, Packed
-from avr_bench.running.executors.tasks import OverdueError, Task, Watcher, overdue
+from avr_bench.running.executors.packing import HOW_TO_SEND, CannotSendError, Code, Packed
+from avr_bench.running.executors.tasks import Task, Watcher, overdue, staying_here
 from avr_bench.support.activity import STATUS_BYTES, Status
 
 _POLL_SECONDS = 0.1
@@ -62,7 +62,7 @@ class _Worker:
 class LocalExecutor:
     """Runs tasks in up to `jobs` worker processes.
 
-    In the caller's own process it is given `say`, and performs the tasks that workers send back.
+    In the caller's own process it is given `say`, and performs any task that no worker can load.
     """
 
     def __init__(
@@ -116,12 +116,11 @@ class LocalExecutor:
                 self._replace(one, task)
                 return
             del one.tasks[future]
-            if self.say and (why := _why_perform_here(task, error)):
-                answer = task.perform()
+            if self.say and isinstance(error, CannotSendError):
                 if not self._said:
-                    self.say(f"Working in this process, as with jobs=0, since {why}.")
+                    self.say(staying_here(f"{error}. To use all cores, {HOW_TO_SEND}"))
                 self._said = True
-                yield task.key, answer
+                yield task.key, task.perform()
             else:
                 yield task.key, future.result()
 
@@ -151,17 +150,6 @@ class LocalExecutor:
         with interrupts_held():
             while self.workers:
                 self.workers.pop().stop()
-
-
-def _why_perform_here(task: Task, error: BaseException | None) -> str | None:
-    """A copy can lack something that the original has, such as what its module taught numba."""
-    if isinstance(error, NeedsCallerError):
-        return str(error)
-    if isinstance(error, PluginError) and task.holds_copies and not isinstance(error, OverdueError):
-        return (
-            f"a worker's copy of the {error.kind} {error.label} fails where the original does not"
-        )
-    return None
 
 
 def most_workers(wanted: int) -> int:

@@ -1,66 +1,60 @@
-"""Sending plugins to workers, so that those run the very code that the caller has.
+"""Send plugins to workers, which load them from disk as the caller did.
 
-A worker imports libraries for itself, and is sent the text of plugin files. The caller's own
-modules may have been changed in memory or on disk, so a worker never imports them: it gets a copy
-of what the plugins use. Where a copy will not do, the task goes back to the caller.
+A plugin of an installed package or of a plugin file travels as its name. Everything else is left to
+cloudpickle, which refers to whatever can be imported, and copies the rest, such as a function of a
+notebook. `running/placement.py` decides whether a run's plugins may go to workers at all.
 """
 
+import decimal
 import hashlib
-import io
-import random
-import sys
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
-from functools import lru_cache, partial
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from importlib import import_module
 from pathlib import Path
-from types import FunctionType, ModuleType
 from typing import Any
 
 import cloudpickle
 
 from avr_bench.errors import InputError
-from avr_bench.plugins import plugin_files
-from avr_bench.plugins.plugin_files import LocalFile
-from avr_bench.support.source_files import is_library
+from avr_bench.plugins.plugin_files import LocalFile, module_files
+from avr_bench.support.source_files import file_digest
 
+HOW_TO_SEND = "put the plugin in a file, and name that under `plugins`"
 _KEPT_OPEN = 4
-_CACHED_FUNCTION = type(lru_cache(int))
 
 _opened: dict[bytes, Any] = {}
+_checked: set[str] = set()  # modules, which stay as they were loaded if their files change later
 
 
-class NeedsCallerError(InputError):
-    """A task needs something that only the calling process has."""
-
-
-class _CallersModuleError(BaseException):
-    """Not an `Exception`, so that no plugin takes it for a missing module and goes on."""
+class CannotSendError(InputError):
+    """A worker cannot be given a plugin that the caller has."""
 
 
 @dataclass(frozen=True)
 class Code:
-    """The user's code in one run."""
+    """What a worker loads before it is given any of a run's plugins."""
 
-    files: Sequence[LocalFile] = ()
-    modules: frozenset[str] = frozenset()  # those that the caller has imported
+    files: Sequence[LocalFile] = ()  # those under `plugins`
+    imports: Sequence[str] = ()  # the modules from which the caller imported pure plugins
+    digests: Mapping[str, str] = field(default_factory=dict)  # of those and their neighbours
+    # A script is never run again in a worker, and this is the one setting of Python's own by which
+    # it can change what arithmetic gives.
+    arithmetic: decimal.Context = field(default_factory=decimal.getcontext)
 
-    @classmethod
-    def of_caller(cls, files: Sequence[LocalFile], packages: set[str], shipped: set[str]) -> "Code":
-        """With each loaded module that is no library or is in `packages`, unless it is shipped."""
-        targets = tuple(entry for entry in sys.path if entry and _holds_libraries(Path(entry)))
-        modules = set()
-        for name, file in plugin_files.module_files().items():
-            package = name.partition(".")[0]
-            own = package in packages or not (is_library(file) or file.startswith(targets))
-            loaded_by_us = package in shipped or (files and plugin_files.is_helper(name))
-            if own and not loaded_by_us and file.endswith(".py") and name[:2] != "__":
-                modules.add(name)
-        return cls(tuple(files), frozenset(modules))
+    def load(self) -> None:
+        """Load whatever this process still lacks."""
+        for name in self.imports:
+            import_module(name)
+        for plugin_file in self.files:
+            plugin_file.load()
+        decimal.setcontext(self.arithmetic)
 
-
-def _holds_libraries(folder: Path) -> bool:
-    return any(folder.glob("*.dist-info"))
+    def check(self) -> None:
+        """Raise an error if a module that was imported here is not the caller's version."""
+        for name, file in module_files(self.digests.keys() - _checked).items():
+            if file_digest(Path(file)) != self.digests[name]:
+                raise ImportError(f"its module {name}, at {file}, is not the same as yours")
+            _checked.add(name)
 
 
 class Packed:
@@ -71,21 +65,23 @@ class Packed:
     """
 
     def __init__(self, value: Any, code: Code) -> None:
+        from avr_bench.plugins.pickling import (
+            pickled,
+        )  # which would bring numba into Dask's workers
+
         self.code, self.original = code, [value]
+        self.data, self.problem = b"", ""
         try:
-            self.data, self.holds_copies = _pickled(value, code.modules)
-        except Exception as error:
-            raise InputError(
-                f"a plugin cannot be sent to worker processes ({error}): "
-                "move it to a file, or run with jobs=0"
-            ) from None
+            self.data = pickled(value, code.files)
+        except Exception as error:  # which is told, like any other, when a worker opens it
+            self.problem = f"a plugin cannot be sent to workers ({error})"
         self.digest = hashlib.sha256(self.data).digest()
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"original": []}
 
     def open(self) -> Any:
-        """The value, with its plugin files loaded. Recently opened values are reused."""
+        """Return the value, with its plugins loaded. Recently opened values are reused."""
         if self.original:
             return self.original[0]
         value = _opened.pop(self.digest, None)
@@ -97,95 +93,12 @@ class Packed:
         return value
 
     def _unpickled(self) -> Any:
-        for name in self.code.modules:
-            sys.modules.setdefault(name, _StandIn(name))
+        if self.problem:
+            raise CannotSendError(self.problem)
         try:
-            for file in self.code.files:
-                file.load()
-            return cloudpickle.loads(self.data)
-        except Exception as error:
-            kind = NeedsCallerError if self.code.modules else InputError
-            raise kind(f"a worker cannot load a plugin: {error!r}") from None
-
-
-@contextmanager
-def returning_to_caller() -> Iterator[None]:
-    """Raise a `NeedsCallerError` if the work inside reaches for one of the caller's modules."""
-    try:
-        yield
-    except _CallersModuleError as error:
-        raise NeedsCallerError(f"workers cannot be given a copy of the module {error}") from None
-
-
-class _StandIn(ModuleType):
-    """Takes the place of one of the caller's modules in a worker, so that it is never loaded."""
-
-    def __getattr__(self, name: str) -> Any:
-        if name.startswith("__") and name not in ("__path__", "__all__"):
-            raise AttributeError(name)  # as Python and libraries ask of every module
-        raise _CallersModuleError(self.__name__)
-
-
-def _wants_whole_module(module: str, *arguments: Any, **options: Any) -> None:
-    raise _CallersModuleError(module)
-
-
-def _pickled(value: Any, modules: frozenset[str]) -> tuple[bytes, bool]:
-    """The value as bytes, and whether those hold a copy of any of the caller's code."""
-    copier = _Copier(buffer := io.BytesIO(), modules)
-    try:
-        with _by_value(modules):
-            copier.dump(value)
-    except Exception:  # such as a module's lock; by name, a stand-in sends the task back
-        return bytes(cloudpickle.dumps(value)), False
-    return buffer.getvalue(), copier.has_copied
-
-
-@contextmanager
-def _by_value(names: frozenset[str]) -> Iterator[None]:
-    new = names - cloudpickle.list_registry_pickle_by_value()
-    modules = [sys.modules[name] for name in new if name in sys.modules]
-    modules = [module for module in modules if module.__name__ in new]  # and not its aliases
-    for module in modules:
-        cloudpickle.register_pickle_by_value(module)
-    try:
-        yield
-    finally:
-        for module in set(modules):
-            cloudpickle.unregister_pickle_by_value(module)
-
-
-class _Copier(cloudpickle.Pickler):  # type: ignore[misc]
-    """It copies cached functions and kernels too, but not the generator behind `random`."""
-
-    def __init__(self, file: io.BytesIO, modules: frozenset[str]) -> None:
-        super().__init__(file)
-        self.copied, self.has_copied = modules | {"__main__"}, False
-
-    def reducer_override(self, value: Any) -> Any:
-        if type(value) is _CACHED_FUNCTION and value.__module__ in self.copied:
-            return _cached, (value.__wrapped__, value.cache_parameters())
-        if type(value).__name__ == "_CustomPickled":  # numba would pickle a kernel by itself
-            return type(value), (value.ctor, value.states)
-        if value is _shared_generator():
-            return _shared_generator, ()
-        parts = super().reducer_override(value)
-        if (
-            type(value) is FunctionType
-            and value.__module__ in self.copied
-            and parts is not NotImplemented
-        ):
-            self.has_copied = True
-            # The copy has only the variables that it names, so it must not look for others.
-            refuse, variables = partial(_wants_whole_module, value.__module__), parts[1][1]
-            for name in ("globals", "eval", "exec"):
-                variables.setdefault(name, refuse)
-        return parts
-
-
-def _cached(function: Callable[..., Any], options: dict[str, Any]) -> Any:
-    return lru_cache(**options)(function)
-
-
-def _shared_generator() -> object:
-    return getattr(random.random, "__self__", None)
+            self.code.load()
+            value = cloudpickle.loads(self.data)
+            self.code.check()
+        except (Exception, SystemExit) as error:
+            raise CannotSendError(f"a worker cannot load a plugin ({error!r})") from None
+        return value

@@ -6,15 +6,11 @@ from typing import Any, Protocol, TypeVar
 
 from avr_bench.errors import OutOfTimeError, PluginError
 from avr_bench.plugins.plugin_files import importing_helpers
-from avr_bench.running.executors.packing import Packed, returning_to_caller
+from avr_bench.running.executors.packing import Packed
 from avr_bench.support import startup
 from avr_bench.support.activity import Status, time_limit
 
 T = TypeVar("T")
-
-
-class OverdueError(PluginError):
-    """A plugin's search has run past the suite's `timeout`."""
 
 
 @dataclass(frozen=True)
@@ -26,15 +22,10 @@ class Task:
     arguments: tuple[Any, ...]
     long: bool = False  # so nothing should queue behind it while another worker might come free
 
-    @property
-    def holds_copies(self) -> bool:
-        """Whether a worker would run copies of the caller's code."""
-        return any(isinstance(own, Packed) and own.holds_copies for own in self.arguments)
-
     def perform(self) -> Any:
         """Make the call here. A plugin's error is marked with this task's key."""
         try:
-            with returning_to_caller(), importing_helpers():
+            with importing_helpers():
                 arguments = [a.open() if isinstance(a, Packed) else a for a in self.arguments]
                 startup.resume_collection()
                 return self.function(*arguments)
@@ -51,7 +42,7 @@ def within(timeout: float, function: Callable[..., T], *arguments: Any) -> T:
     except PluginError as error:
         if not ran_out_of_time(error):
             raise
-        raise OverdueError(error.kind, error.label, f"it {overdue(timeout)}", error.index) from None
+        raise PluginError(error.kind, error.label, f"it {overdue(timeout)}", error.index) from None
 
 
 def overdue(timeout: float) -> str:
@@ -80,6 +71,11 @@ class Executor(Protocol):
 
     def close(self) -> None:
         """Release its workers."""
+
+
+def staying_here(reason: str) -> str:
+    """Return what to tell a user who asked for workers, but whose run gets none for that reason."""
+    return f"Working in this process, as with jobs=0, since {reason}."
 
 
 class InProcess:

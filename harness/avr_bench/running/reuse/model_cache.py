@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import safetensors.numpy
@@ -66,13 +66,6 @@ class ModelCache:
     def _paths(self, fit: Fit, lasting: bool) -> list[Path]:
         folders = cache_folder() / "models" if lasting else None, self.of_run
         return [folder / f"{fit.key}.safetensors" for folder in folders if folder]
-
-    def keep_of_run(self, fits: Iterable[Fit]) -> None:
-        """Delete the models that a stopped run has left, but for those."""
-        kept = {fit.key for fit in fits}
-        for path in list(self.of_run.glob("*.safetensors")) if self.of_run else ():
-            if path.stem not in kept:
-                path.unlink()
 
     def fitted(self, fits: Sequence[Fit], train_here: bool = False) -> Fitted:
         """A rule's models for one cell. With `train_here`, missing ones are fitted now."""

@@ -63,7 +63,7 @@ class Usable:
 
 
 class Stores:
-    """The folders that may hold saved chunks. The first is the one that this run works in."""
+    """The folders that may hold saved chunks."""
 
     def __init__(self, folders: Sequence[Path]) -> None:
         self.folders = folders
@@ -81,9 +81,7 @@ class Stores:
         for number in range(wanted.start // size, -(-wanted.stop // size)):
             if saved := SavedChunk.read(folder, cell.chunk_file(number)):
                 had = saved.provenance()
-                valid = frozenset(name for name, _ in wanted.keys.items() & had.keys.items())
-                if folder != self.folders[0]:
-                    valid -= {*wanted.undeclared, *had.undeclared}
+                valid = wanted.shared_with(had)
                 if PROFILES in valid and had.start < wanted.stop and wanted.start < had.stop:
                     found.append(Usable(saved, had, valid, folder))
         return found
@@ -119,13 +117,14 @@ def advice(entries: Iterable[Entry[Any]]) -> str:
         elif entry.doubt:
             doubts.setdefault(entry.doubt, {})[entry.plugin.name] = None
     sentences = [
-        f"The work of {_some([*names])} cannot be reused, since {doubt}."
+        f"The work of {_some([*names])} cannot be reused or resumed, since {doubt}."
         for doubt, names in doubts.items()
     ]
     if undeclared:
         sentences.append(
-            f"Every run computes {_some([*undeclared])} afresh: to have a plugin's work reused, "
-            "declare pure=True, and reads=[…] for any data files."
+            f"Every run computes {_some([*undeclared])} afresh, even one that resumes this run. "
+            "To have a plugin's work kept, and done faster, declare pure=True, and reads=[…] for "
+            "any data files."
         )
     return " ".join(sentences)
 
