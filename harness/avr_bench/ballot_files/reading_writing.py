@@ -12,9 +12,10 @@ from avr_bench.ballot_files.other_libraries import as_profile
 from avr_bench.elections.profile import Profile
 from avr_bench.errors import InputError, PluginError, located, unknown
 from avr_bench.plugins.discovery import Registry, installed
+from avr_bench.plugins.entries import Entry
 from avr_bench.plugins.parameters import parameters_of, validated
 from avr_bench.plugins.plugin_kinds import Format, Function
-from avr_bench.support import activity, files, ownership
+from avr_bench.support import files, ownership
 
 _START = 2**16  # bytes by which a large file must be recognised
 
@@ -50,7 +51,7 @@ def read_file(path: Path, registry: Registry, options: Mapping[str, Any]) -> tup
             with located(name):
                 given[name] = validated(value, parameters[name].annotation)
         try:
-            with activity.running("format", form.name):
+            with Entry(form.name, form, {}).running():
                 profile = form(content, **given)
                 if not isinstance(profile, Profile):
                     raise TypeError(f"it returned {type(profile).__name__}, not a Profile")

@@ -83,7 +83,7 @@ def _elect_repeatably(
     labels: Ints | None,
 ) -> Elected:
     if isinstance(rule.plugin, StandIn):
-        with activity.running("rule", rule.label):
+        with rule.running():
             elsewhere: Elected = rule.plugin.function(batch, rng, fitted, labels, rule.ties)
         if elsewhere.drew_lots:
             lots.note_drawing(rule.plugin)
@@ -126,7 +126,7 @@ def _elect(
         if rule.ties == "random":
             assert generator is not None
             labels = shuffled_labels(generator, len(batch), batch.m) if order is None else order
-            moved = batch.holding(batch.ballots.relabelled(labels))
+            moved = batch.holding(batch.ballots.in_tie_order(labels))
             elected = _mapped_back(_run(rule, moved, values | model, last=False), labels, batch)
             return replace(elected, labels=labels)
         if rule.ties == "last" and rule.plugin.form in ("profile", "committees"):
@@ -135,7 +135,7 @@ def _elect(
             return _mapped_back(_run(rule, mirrored, values | model, False), labels, batch)
         return _run(rule, batch, values | model, last=rule.ties == "last")
 
-    with activity.running("rule", rule.label):
+    with rule.running():
         if fitted is None:
             return run()
         if fitted.other is None or batch.ballots.origins is None:
@@ -146,7 +146,7 @@ def _elect(
 
 def _mirrored(batch: Batch) -> tuple[Ints, Batch]:
     labels = np.tile(np.arange(batch.m)[::-1], (len(batch), 1))
-    return labels, batch.holding(batch.ballots.relabelled(labels))
+    return labels, batch.holding(batch.ballots.in_tie_order(labels))
 
 
 def _mapped_back(elected: Elected, labels: Ints, batch: Batch) -> Elected:

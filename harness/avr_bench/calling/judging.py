@@ -115,7 +115,7 @@ def _ask(
         return np.random.default_rng(int.from_bytes(batch.ballots.digest()))
 
     def work() -> Array:
-        with activity.running(entry.plugin.kind, entry.label):
+        with entry.running():
             if entry.plugin.form == "profile":
                 answers = _ask_singly(entry, batch, committees, checked, before)
             elif entry.plugin.form == "batch":

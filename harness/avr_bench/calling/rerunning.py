@@ -122,7 +122,7 @@ def witness_of(axiom: Entry[Axiom], run: FirstRun, profile: Profile) -> Witness 
             found = _witness(committee, changed, tuple(after[i].tolist()))
             if explain := axiom.plugin.explain:
                 about = {name: values[i] for name, values in changes.about.items()}
-                with activity.running("axiom", axiom.label):
+                with axiom.running():
                     said = explain(profile, found, about, **axiom.values_for(explain))
                 return replace(found, sentence=said) if isinstance(said, str) else said
             return found
@@ -142,10 +142,10 @@ def _witness(before: tuple[int, ...], changed: Profile, after: tuple[int, ...]) 
 def _changes(axiom: Entry[Axiom], batch: Batch) -> Iterator[Changes]:
     source = axiom.plugin.changes
     assert source is not None
-    with activity.running("axiom", axiom.label):
+    with axiom.running():
         found = iter(source(batch, **axiom.values_for(source)))
     while True:
-        with activity.running("axiom", axiom.label):
+        with axiom.running():
             activity.check_time(0)
             if (changes := next(found, None)) is None:
                 return
@@ -196,7 +196,7 @@ def _verdicts(
     if after is None:
         return None
     before, function = run.elected.committees[changes.origins], axiom.plugin.function
-    with activity.running("axiom", axiom.label):
+    with axiom.running():
         answer = function(changes, before, after, **axiom.values_for(function))
         applies, violated = answer if isinstance(answer, tuple) else (True, answer)
         if np.shape(violated) != changes.origins.shape or np.asarray(violated).dtype != bool:
@@ -220,7 +220,7 @@ def _singly(
     for p, profile in enumerate(profiles or run.batch.profiles):
         committee, rerun = tuple(run.elected.committees[p].tolist()), Rerun(run, p, bool(profiles))
         try:
-            with activity.running("axiom", axiom.label):
+            with axiom.running():
                 activity.at_profile(p)
                 activity.advanced(p / len(run.batch))
                 answer = axiom.plugin(profile, committee, rerun, **axiom.values)
@@ -263,7 +263,6 @@ class Rerun:
         if changed.ranked and k != first.k and not changed.kept:
             changed = replace(
                 Batch.of([changed], first.k, first.approval).profiles[0],
-                names=changed.names,
                 originals=changed.originals,
                 kept=True,
             )

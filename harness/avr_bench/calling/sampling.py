@@ -10,6 +10,7 @@ from avr_bench.ballot_files.other_libraries import as_profile, is_profile
 from avr_bench.calling import lots
 from avr_bench.calling.repeating import require_repeat
 from avr_bench.elections.ballots import Ballots
+from avr_bench.elections.name_tables import numerals
 from avr_bench.elections.profile import Profile
 from avr_bench.plugins.entries import Entry
 from avr_bench.plugins.plugin_kinds import Distribution
@@ -42,7 +43,7 @@ def _sample(
     plugin = distribution.plugin
     values = {**distribution.values, **({"k": k} if "k" in plugin.arguments else {})}
     ranked = "rankings" in distribution.ballot_kinds()
-    with activity.running("distribution", distribution.label):
+    with distribution.running():
         if plugin.form == "batch":
             ballots = plugin(rng, size, n, m, **values)
         else:
@@ -60,7 +61,7 @@ def _sample(
         if (ballots.columns is not None) != ranked:
             raise ValueError("it returned another kind of ballot than `gives` declares")
     if points := ballots.coordinates:  # whose faults show only once they are asked for
-        blaming = activity.running("distribution", distribution.label)
+        blaming = distribution.running()
         return replace(ballots, coordinates=points.found_within(blaming))
     return ballots
 
@@ -84,4 +85,11 @@ def shuffled_labels(rng: np.random.Generator, profiles: int, m: int) -> Any:
 def sample_relabelled(
     distribution: Entry[Distribution], rng: np.random.Generator, size: int, n: int, m: int, k: int
 ) -> Ballots:
-    return sample(distribution, rng, size, n, m, k).relabelled(shuffled_labels(rng, size, m))
+    """Return profiles from the distribution, each with its alternatives in a random order."""
+    drawn = sample(distribution, rng, size, n, m, k)
+    shuffled = drawn.relabelled(shuffled_labels(rng, size, m))
+    if drawn.names is None:
+        return shuffled
+    # In a mixture, some profiles may have no names. Theirs must not give away the shuffle.
+    is_unnamed = (drawn.names == np.array(numerals(m), object)).all(axis=1, keepdims=True)
+    return replace(shuffled, names=np.where(is_unnamed, drawn.names, shuffled.all_names()))

@@ -81,7 +81,7 @@ def _stated(run: FirstRun, most: int) -> Iterable[tuple[int, ...]] | None:
     values = run.rule.values_for(rule.function)
     if run.fitted:
         values["model"] = run.fitted.model
-    with activity.running("rule", run.rule.label):
+    with run.rule.running():
         if rule.form == "tied":
             stated = rule.function(batch.profiles[0], batch.k, **values)
             return [tuple(checked_committee(own, batch.m, batch.k)) for own in stated]
@@ -106,7 +106,7 @@ def _under_orders(run: FirstRun, most: int) -> Iterator[tuple[Ints, FirstRun]]:
     while len(own := orders[start : start + size]):
         activity.check_time(0)
         copies = batch.ballots.take(np.zeros(len(own), np.int64))
-        moved = Batch(copies.relabelled(own), batch.k, batch.approval)
+        moved = Batch(copies.in_tie_order(own), batch.k, batch.approval)
         elected = elect_batch(rule, moved, np.random.default_rng, run.fitted)
         yield own, FirstRun(rule, moved, elected, run.fitted)
         start += size

@@ -15,9 +15,9 @@ from avr_bench.elections.profile import Approval
 from avr_bench.kernels.arrays import Array
 from avr_bench.plugins.entries import Entry
 from avr_bench.plugins.plugin_kinds import Distribution, Plugin, Rule
-from avr_bench.plugins.plugin_source import harness_digest
 from avr_bench.support import activity
 from avr_bench.support.digests import digest
+from avr_bench.support.harness_source import harness_digest
 
 Model = dict[str, Array]
 _TRIAL_SECONDS, _SILENT_SECONDS = 2, 10  # of a fit whose time is being estimated
@@ -62,7 +62,7 @@ class Fit:
         learner = self.rule.plugin.learner
         assert learner is not None
         lots = seeded(self.rule, stream(self.seed, self.cell, 0, "fit-unasked"))
-        with lots, activity.running("rule", self.rule.label):
+        with lots, self.rule.running():
             activity.advanced(0)
             model = learner.fit(training or Training(self), **self.rule.values_for(learner.fit))
             named = isinstance(model, dict) and all(isinstance(name, str) for name in model)

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from avr_bench.calling.blocks import Redrawn
-from avr_bench.elections.naming import lettered
+from avr_bench.elections.naming import lettered_unless_named
 from avr_bench.elections.shrinking import Case
 from avr_bench.errors import InputError, located, spelled, unknown
 from avr_bench.metrics.core.cell_result import CellResult
@@ -95,4 +95,4 @@ def stored_violations(results: Results, plan: Plan) -> Iterator[Case]:
                 if result.files:
                     yield cells[result.cell].elections[number].profile, result.cell.k
                 else:
-                    yield lettered(redrawn.profile(index)), result.cell.k
+                    yield lettered_unless_named(redrawn.profile(index)), result.cell.k

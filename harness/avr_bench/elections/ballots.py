@@ -2,19 +2,20 @@
 
 import hashlib
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import lru_cache, partial
 from typing import Any, Self
 
 import numpy as np
 
 from avr_bench.elections.coordinates import Coordinates, Points, joined
+from avr_bench.elections.name_tables import name_table, numerals
 from avr_bench.elections.profile import Profile, place_type, places_by
 from avr_bench.kernels import kernel
 from avr_bench.kernels.arrays import Array, Flags, Ints, SmallInts, frozen
 from avr_bench.kernels.masks import words_from
 
-_ARRAYS = ("counts", "columns", "listed", "origins", "approved")
+_ARRAYS = ("counts", "columns", "listed", "origins", "approved", "names")
 _MIXED = "profiles differ in their alternatives or their kind of ballot"
 _FEW_TO_COUNT = 127  # alternatives, for which counting those ahead is quicker than sorting
 
@@ -32,15 +33,23 @@ class Ballots:
         None  # like `listed`: approval sets that stand in place of the rankings'
     )
     coordinates: Coordinates | None = None  # if any of the profiles is spatial
+    names: Array | None = None  # [profile, alternative] strings; None if they are just the numbers
 
     def __post_init__(self) -> None:
-        for array in (self.counts, self.columns, self.listed, self.origins, self.approved):
+        for array in (
+            self.counts,
+            self.columns,
+            self.listed,
+            self.origins,
+            self.approved,
+            self.names,
+        ):
             if array is not None:
                 array.setflags(False)
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Through the constructor, so that the arrays are read-only in workers too.
-        return type(self), (self.m, *(getattr(self, name) for name in _ARRAYS), self.coordinates)
+        return type(self), tuple(getattr(self, field.name) for field in fields(self))
 
     def __len__(self) -> int:
         return len(self.counts)
@@ -88,7 +97,8 @@ class Ballots:
             approved = stacked([profile.approved for profile in profiles], bool, 0)
         points = [profile.coordinates for profile in profiles]
         coordinates = joined(points, [1] * len(points), counts.shape[1], m)
-        return cls(m, counts, columns, listed, None, approved, coordinates)
+        names = name_table([profile.names for profile in profiles])
+        return cls(m, counts, columns, listed, None, approved, coordinates, names)
 
     @classmethod
     def join(cls, parts: Sequence[Self]) -> Self:
@@ -102,7 +112,7 @@ class Ballots:
         def padded(arrays: list[Any], fill: int) -> Any:
             return np.concatenate([_padded(array, width, fill) for array in arrays])
 
-        columns = listed = origins = approved = None
+        columns = listed = origins = approved = names = None
         if parts[0].columns is not None:
             columns = padded([part.columns for part in parts], m - 1)
         if any(part.listed is not None for part in parts):
@@ -112,9 +122,11 @@ class Ballots:
             origins = np.concatenate(known)
         if all(part.approved is not None for part in parts):
             approved = padded([part.approved for part in parts], 0)
+        if any(part.names is not None for part in parts):
+            names = np.concatenate([part.all_names() for part in parts])
         counts = padded([part.counts for part in parts], 0)
         coordinates = joined([part.coordinates for part in parts], [*map(len, parts)], width, m)
-        return cls(m, counts, columns, listed, origins, approved, coordinates)
+        return cls(m, counts, columns, listed, origins, approved, coordinates, names)
 
     def located(self, voters: Array, alternatives: Array) -> Self:
         """These ballots with coordinates, each given as [profile, point, dimension]."""
@@ -138,6 +150,12 @@ class Ballots:
             return frozen(np.ones((len(self), self.m, self.counts.shape[1]), bool))
         return self.listed
 
+    def all_names(self) -> Array:
+        """Return [profile, alternative] names, which are the numbers if none were given."""
+        if self.names is None:
+            return np.tile(np.array(numerals(self.m), object), (len(self), 1))
+        return self.names
+
     def take(self, profiles: Array | list[int] | slice) -> Self:
         """The chosen profiles, in the order chosen."""
         arrays = {name: getattr(self, name) for name in _ARRAYS}
@@ -154,8 +172,9 @@ class Ballots:
         origins = None if self.origins is None else self.origins.repeat(len(lines))
         points = self.coordinates
         points = points and points.of_profiles([0] * len(lines)).of_ballots(lines)
+        names = None if self.names is None else self.names.repeat(len(lines), axis=0)
         counts = _unit_counts(*lines.shape)
-        return type(self)(self.m, counts, columns, listed, origins, approved, points)
+        return type(self)(self.m, counts, columns, listed, origins, approved, points, names)
 
     def one_a_voter(self) -> Self:
         """The same profiles, with each ballot repeated in place of its count."""
@@ -173,7 +192,10 @@ class Ballots:
         return replace(self, columns=columns, listed=self.listed_flags() & kept)
 
     def relabelled(self, sources: Ints) -> Self:
-        """Alternative a of profile p becomes what sources[p, a] was."""
+        """Alternative a of profile p becomes what sources[p, a] was.
+
+        Names go with their alternatives. Without `names`, each is called by its new number.
+        """
         rows = sources + self.m * np.arange(len(self))[:, None]
 
         def moved(table: Any) -> Any:
@@ -185,7 +207,12 @@ class Ballots:
             listed=moved(self.listed),
             approved=moved(self.approved),
             coordinates=self.coordinates and self.coordinates.of_alternatives(sources),
+            names=None if self.names is None else self.names.take(rows),
         )
+
+    def in_tie_order(self, sources: Ints) -> Self:
+        """Return the same elections, `relabelled`. Even a name that is a number stays as it was."""
+        return replace(self, names=self.all_names()).relabelled(sources)
 
     def digest(self) -> bytes:
         digest = hashlib.sha256(repr((self.m, self.counts.shape)).encode())

@@ -9,6 +9,7 @@ import numpy as np
 from avr_bench import limits
 from avr_bench.elections import approval_sets, views
 from avr_bench.elections.ballots import Ballots
+from avr_bench.elections.name_tables import numerals
 from avr_bench.elections.profile import Approval, Profile
 from avr_bench.elections.sharing import Sharing, View
 from avr_bench.errors import InputError
@@ -79,6 +80,11 @@ class Batch(Sharing):
         """[profile] numbers of voters."""
         n: Ints = self.counts.sum(axis=1)
         return n
+
+    @View
+    def names(self) -> Array:
+        """[profile, alternative] names, as strings."""
+        return self.ballots.all_names()
 
     @View
     def places(self) -> Ints:
@@ -230,18 +236,19 @@ class Batch(Sharing):
 
     def _singly(self, kept: bool) -> list[Profile]:
         places: Array | list[None] = self.places if self.ranked else [None] * len(self)
-        names = tuple(map(str, range(self.m)))
+        names = [numerals(self.m)] * len(self)
+        if self.ballots.names is not None:
+            names = list(map(tuple, self.ballots.names.tolist()))
         listed, approved = (
             t.transpose(0, 2, 1) for t in (self.ballots.listed_flags(), self.approved)
         )
-        arrays = zip(self.counts, places, listed, approved, strict=True)
+        arrays = zip(self.counts, places, listed, approved, names, strict=True)
         seats = self.k if kept else None
         points = self.ballots.coordinates
         profiles = [
             Profile(
                 self.m,
                 *row,
-                names,
                 self.approval,
                 seats,
                 kept=kept,

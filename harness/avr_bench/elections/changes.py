@@ -12,6 +12,7 @@ from avr_bench.elections.ballots import Ballots
 from avr_bench.elections.batch import Batch
 from avr_bench.elections.edits import of_arrays
 from avr_bench.elections.groups import GroupEdit as GroupEdit
+from avr_bench.elections.name_tables import clone_name
 from avr_bench.elections.profile import Profile, place_type
 from avr_bench.kernels import kernel
 from avr_bench.kernels.arrays import Array, Flags, Ints
@@ -175,7 +176,10 @@ def _cloned(batch: Batch, ballots: Ballots, a: int, above: Flags, chosen: Ints) 
     places = partial(
         of_arrays.cloned, listed=own.listed_flags().swapaxes(1, 2), a=a, above=above[chosen]
     )
-    return batch.holding(_reshaped(own, batch.m + 1, places, partial(of_arrays.with_clone, a=a)))
+    cloned = _reshaped(own, batch.m + 1, places, partial(of_arrays.with_clone, a=a))
+    names = cloned.all_names().copy()
+    names[:, a + 1] = [clone_name(name) for name in names[:, a]]
+    return batch.holding(replace(cloned, names=names))
 
 
 def _reshaped(ballots: Ballots, m: int, places: Any, flags: Any) -> Ballots:
@@ -189,9 +193,8 @@ def _reshaped(ballots: Ballots, m: int, places: Any, flags: Any) -> Ballots:
     points = ballots.coordinates and ballots.coordinates.of_alternatives(
         flags(np.arange(ballots.m))
     )
-    return replace(
-        ballots, m=m, columns=columns, listed=listed, approved=approved, coordinates=points
-    )
+    names = flags(ballots.all_names())
+    return Ballots(m, ballots.counts, columns, listed, ballots.origins, approved, points, names)
 
 
 def _groups(batch: Batch, most: int, staying: int) -> tuple[Ints, Ints, Ints]:
@@ -234,7 +237,8 @@ def _replacing(
     if points and splits:
         new_lines = np.arange(counts.shape[1])
         points = points.of_ballots(new_lines - (new_lines > lines[:, None]))
-    return batch.holding(Ballots(batch.m, counts, columns, flags, real, coordinates=points))
+    names = None if ballots.names is None else ballots.names[origins]
+    return batch.holding(Ballots(batch.m, counts, columns, flags, real, None, points, names))
 
 
 def _listed(batch: Batch) -> Flags:

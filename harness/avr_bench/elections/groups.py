@@ -62,6 +62,5 @@ class GroupEdit:
         counts = np.insert(one.counts, rows, 0, axis=1)
         sources = np.insert(np.arange(one.counts.shape[1]), rows, rows)
         points = one.coordinates and one.coordinates.of_ballots(sources)
-        return Ballots(
-            one.m, counts, columns, longer(one.listed_flags(), listed), coordinates=points
-        )
+        flags = longer(one.listed_flags(), listed)
+        return Ballots(one.m, counts, columns, flags, coordinates=points, names=one.names)

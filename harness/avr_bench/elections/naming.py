@@ -6,6 +6,7 @@ from dataclasses import replace
 from string import ascii_uppercase
 from typing import NamedTuple
 
+from avr_bench.elections.name_tables import numerals
 from avr_bench.elections.profile import Profile
 
 
@@ -14,6 +15,16 @@ def lettered(profile: Profile) -> Profile:
     if profile.m > len(ascii_uppercase):
         return replace(profile, names=tuple(f"C{a + 1}" for a in range(profile.m)))
     return replace(profile, names=tuple(ascii_uppercase[: profile.m]))
+
+
+def has_names(profile: Profile) -> bool:
+    """Return whether its alternatives are called anything but "0", "1" and so on."""
+    return profile.names != numerals(profile.m)
+
+
+def lettered_unless_named(profile: Profile) -> Profile:
+    """Return a sampled profile as it is shown. Real names stay, since a rule may read them."""
+    return profile if has_names(profile) else lettered(profile)
 
 
 def names_of(profile: Profile, alternatives: Iterable[int], separator: str = ", ") -> str:

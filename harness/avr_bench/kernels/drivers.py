@@ -57,7 +57,8 @@ class _Driver:
             made.__module__, made.__qualname__ = body.__module__, f"{body.__qualname__}_loop"
             return made
 
-        self.compiled = kernel(copy(_body=helper(body), __name__=body.__module__), allocates=False)
+        loop_of_body = copy(_body=helper(body), __name__=body.__module__)
+        self.compiled = kernel(loop_of_body, allocates=False, body=body)
         self.in_python = partial(copy, _body=body)
 
     def run(self, profiles: int, arguments: tuple[Any, ...]) -> None:

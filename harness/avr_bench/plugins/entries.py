@@ -2,6 +2,7 @@
 
 import secrets
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Annotated, Any, Generic, Self, TypeVar
@@ -12,7 +13,7 @@ from avr_bench.plugins.claims import Claim
 from avr_bench.plugins.entry_records import EntryRecord, FileRecord, Reference, Ties, plain
 from avr_bench.plugins.parameters import Refers, given_values, taken_by
 from avr_bench.plugins.plugin_kinds import Axiom, Distribution, Function, Measure, Plugin, Rule
-from avr_bench.plugins.plugin_source import OWN_PACKAGE, Source, source_of
+from avr_bench.plugins.plugin_source import OWN_PACKAGE, Source, kernel_grounds, source_of
 from avr_bench.support import activity
 from avr_bench.support.digests import digest
 
@@ -60,6 +61,14 @@ class Entry(Generic[P]):
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "source"}
+
+    def running(self) -> AbstractContextManager[None]:
+        """Return a context in which to call its plugin, which is blamed for any error there."""
+        return activity.running(self.plugin.kind, self.label, self)
+
+    def kernel_grounds(self) -> activity.Grounds | None:
+        """Return what the kernels that it calls rest on, or None if that is not declared."""
+        return kernel_grounds(self.plugin, built_in=self.package == OWN_PACKAGE)
 
     def values_for(self, function: Function) -> dict[str, Any]:
         """Those of its parameters' values that the function takes."""
@@ -156,7 +165,7 @@ class Entry(Generic[P]):
         if plugin.form == "committee-scores" and not searches:
             reason = limits.committee_limit(m, k)
         if plugin.check and not reason:
-            with activity.running(plugin.kind, self.label):
+            with self.running():
                 reason = plugin.check(m, k, **self.values_for(plugin.check))
         return reason
 

@@ -1,7 +1,7 @@
 """What a plugin's declaration says that it rests on: its source, its `reads` and the libraries."""
 
 import inspect
-import platform
+import os
 import secrets
 import sys
 from collections.abc import Iterator, Mapping
@@ -13,9 +13,9 @@ from weakref import WeakKeyDictionary
 from avr_bench.plugins import plugin_files
 from avr_bench.plugins.plugin_kinds import Plugin
 from avr_bench.support import libraries
+from avr_bench.support.activity import Grounds
 from avr_bench.support.digests import digest
 from avr_bench.support.source_files import (
-    HARNESS,
     Stamp,
     TooManyFilesError,
     changed_after,
@@ -30,7 +30,6 @@ OWN_PACKAGE = "avr-bench"
 
 origins: WeakKeyDictionary[Plugin, str] = WeakKeyDictionary()  # the module that offered each
 
-_SHAPING_NOTHING = ("authoring", "cli", "counterexamples", "display", "report", "tabulating")
 _tokens: WeakKeyDictionary[object, str] = WeakKeyDictionary()
 
 
@@ -52,22 +51,44 @@ def source_of(plugin: Plugin, built_in: bool) -> Source:
     """The plugin's source now. If that is in doubt, no other `Source` has its surroundings."""
     try:
         source = _source_on_disk(plugin, built_in)
-        doubt = _doubt(plugin)
+        doubt = _doubt(plugin, built_in)
     except TooManyFilesError as error:
         source, doubt = Source(_token(plugin), ""), str(error)
     return Source(source.digest, secrets.token_hex(), doubt) if doubt else source
 
 
+def kernel_grounds(plugin: Plugin, built_in: bool) -> Grounds | None:
+    """Return what a pure plugin's kernels rest on, or None if it is not pure or is in doubt.
+
+    Plugins with the same source and the same `reads` have the same grounds, and so share kernels.
+    """
+    try:
+        if not plugin.pure or _doubt(plugin, built_in):
+            return None
+        homes = homes_of(plugin)
+        code = [_tree(home).digest for home in homes]
+        data = {place: tree.digest for place, tree in _data_of(plugin).items()}
+        # The built-ins' kernels use only numba and numpy, whose versions the cache heeds anyway.
+        installed = "" if built_in else libraries.everything()
+    except TooManyFilesError:
+        return None
+    # A worker is sent a plugin file's text, which need not be on its disk. The name digests that.
+    texts = sorted(name for name in modules_of(plugin) if name.startswith(plugin_files.LOCAL))
+    return Grounds(repr((homes, plugin.declaration.reads)), digest(code, texts, data, installed))
+
+
 def _source_on_disk(plugin: Plugin, built_in: bool) -> Source:
-    trees = [_tree(home) for home in homes_of(plugin)]
+    trees, data = [_tree(home) for home in homes_of(plugin)], _data_of(plugin)
     code = [*sorted(tree.digest for tree in trees), _identity(plugin)]
-    folder, places = plugin.declaration.folder, plugin.declaration.data_places()
-    data = [_tree(folder / place, suffix="") for place in places]
     installed = libraries.without_plugins() if built_in else libraries.everything()
-    stamps = {path: stamp for tree in (*trees, *data) for path, stamp in tree.stamps.items()}
-    return Source(
-        digest(code), digest(places, [tree.digest for tree in data], installed), "", stamps
-    )
+    surroundings = digest({place: tree.digest for place, tree in data.items()}, installed)
+    stamps = {p: stamp for tree in (*trees, *data.values()) for p, stamp in tree.stamps.items()}
+    return Source(digest(code), surroundings, "", stamps)
+
+
+def _data_of(plugin: Plugin) -> dict[str, "_Tree"]:
+    folder = plugin.declaration.folder
+    return {place: _tree(folder / place, suffix="") for place in plugin.declaration.data_places()}
 
 
 def _identity(plugin: Plugin) -> str:
@@ -107,7 +128,7 @@ def _homes_of_module(name: str) -> Iterator[Path]:
         yield Path(file) if is_library(file) else Path(file).absolute().parent
 
 
-def _doubt(plugin: Plugin) -> str:
+def _doubt(plugin: Plugin, built_in: bool) -> str:
     """Python does not load a module again when its file changes, nor read its data again."""
     declaration = plugin.declaration
     if declaration.file is None:
@@ -120,7 +141,29 @@ def _doubt(plugin: Plugin) -> str:
         if may_differ_from_loaded(file, loaded_after):
             outdated.append(file)
         outdated += (path for path in data if changed_after(path, loaded_after))
+    if not built_in:
+        outdated += edited_libraries(plugin)
     return f"{outdated[0].name} may have changed since Python loaded it" if outdated else ""
+
+
+def edited_libraries(plugin: Plugin) -> list[Path]:
+    """Return the files of editable libraries that may have changed since Python loaded them.
+
+    The plugin's own source is left out, since more is known of when that was loaded.
+    """
+    homes = homes_of(plugin)
+    return [file for file in _edited_in_libraries() if not any(map(file.is_relative_to, homes))]
+
+
+@cache
+def _edited_in_libraries() -> list[Path]:
+    projects = tuple(f"{project}{os.sep}" for project in libraries.editable_projects())
+    edited = []
+    for name, file in plugin_files.module_files().items():
+        is_editable = file.startswith(projects) and not is_library(file) and name != "__main__"
+        if is_editable and may_differ_from_loaded(Path(file), plugin_files.loaded_after(name)):
+            edited.append(Path(file))
+    return edited
 
 
 @cache
@@ -143,16 +186,9 @@ def _tree(place: Path, suffix: str = ".py") -> _Tree:
     return _Tree(tree_digest(place, stamps), stamps)
 
 
-@cache
-def harness_digest() -> str:
-    """A digest of Python, and of the parts of avr-bench that can shape a model or a result."""
-    depth = len(HARNESS.parts)
-    files = (p for p in files_under(HARNESS, ".py") if p.parts[depth] not in _SHAPING_NOTHING)
-    return digest(tree_digest(HARNESS, files), platform.python_version())
-
-
 def look_again() -> None:
     """Forget what was found on disk, which a notebook may have edited since."""
     _tree.cache_clear()
     _loaded_from.cache_clear()
+    _edited_in_libraries.cache_clear()
     libraries.look_again()

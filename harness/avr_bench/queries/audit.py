@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import compress
 from typing import Any
 
@@ -186,7 +186,7 @@ def audit(
     orders = min(_MOST_ORDERS, _TIE_PLACES // (profile.m * len(profile.counts)))
     for run in (run for run in runs if orders > 1 and run.repeats):
         with attempts.of("ties", run.rule.label) as deadline, activity.deadline(deadline):
-            with activity.running("rule", run.rule.label):
+            with run.rule.running():
                 tied = tied_committees(run, orders)
             if len(tied.committees) > 1:
                 found.tied[run.rule.label] = tied
@@ -194,10 +194,10 @@ def audit(
 
 
 def _rerun(axiom: Entry[Axiom], runs: list[FirstRun], found: Audit) -> None:
-    named = replace(runs[0].batch.profiles[0], names=found.profile.names)
+    profile = runs[0].batch.profiles[0]
     findings = map(Finding, judge_rules([axiom], runs)[:, 0, 0])
     results = [
-        (finding, witness_of(axiom, run, named) if finding == Finding.VIOLATED else None)
+        (finding, witness_of(axiom, run, profile) if finding == Finding.VIOLATED else None)
         for run, finding in zip(runs, findings, strict=True)
     ]
     for run, result in zip(runs, results, strict=True):

@@ -14,7 +14,6 @@ from avr_bench.plugins.entries import Entry
 from avr_bench.plugins.plugin_kinds import Rule
 from avr_bench.queries.evaluator import Evaluator, Seed, fresh_seed
 from avr_bench.queries.given_committees import Committee
-from avr_bench.support import activity
 
 Score = tuple[float, ...]  # a later number counts only where the earlier ones are equal
 _BEST = 5  # committees
@@ -66,7 +65,7 @@ def _scores(rule: Entry[Rule], batch: Batch, model: object) -> list[Score]:
     if form != "scores" and rule.plugin.searcher and not limits.is_small(batch.m, batch.k):
         return []
     values = rule.values_for(rule.plugin.function) | ({"model": model} if model else {})
-    with activity.running("rule", rule.label), recording([]):  # so no score is a mere bound
+    with rule.running(), recording([]):  # so no score is a mere bound
         scores = np.asarray(rule.plugin.function(batch, **values))[0]
     return [tuple(map(float, score)) for score in scores.reshape(len(scores), -1).tolist()]
 

@@ -4,7 +4,7 @@ import logging
 import operator
 import secrets
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
@@ -93,7 +93,7 @@ class Evaluator:
             cell = Cell("", batch.m, batch.k, None, batch.ranked)
             fits = fits_for(rule, cell, None, self.resolver, self.settings)
             self.models[key] = ModelCache(self.say).fitted(fits, train_here=True)
-        if not activity.is_inside_plugin():  # which is in the middle of a block of its own
+        if activity.entry_at_work() is None:  # a plugin that calls us is in a block of its own
             activity.at_block(0)
         return elect_batch(
             rule, batch, partial(_generator, seed), self.models.get(key), None, rounds
@@ -132,7 +132,7 @@ class Evaluator:
             return None
         if not axiom.plugin.inter_profile:
             return self.explanation(axiom, profile, run.elected.committees[0].tolist())
-        return witness_of(axiom, run, replace(run.batch.profiles[0], names=profile.names))
+        return witness_of(axiom, run, run.batch.profiles[0])
 
     def measured(self, entry: Entry[Measure], batch: Batch, committees: EachOnes) -> list[float]:
         """The values of the committees, profile after profile."""
@@ -152,8 +152,8 @@ class Evaluator:
         """The witness for a committee that is known to violate the axiom, if the axiom has one."""
         if (explain := axiom.plugin.explain) is None:
             return None
-        approving = replace(self.batch(profile, len(members)).profiles[0], names=profile.names)
-        with activity.running("axiom", axiom.label):
+        approving = self.batch(profile, len(members)).profiles[0]
+        with axiom.running():
             found = explain(
                 approving, tuple(sorted(map(int, members))), **axiom.values_for(explain)
             )

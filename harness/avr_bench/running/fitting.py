@@ -8,7 +8,6 @@ from avr_bench.running.executors.tasks import Executor, Task, within
 from avr_bench.running.progress import Progress
 from avr_bench.running.reuse.model_cache import ModelCache
 from avr_bench.suites.plan import Plan
-from avr_bench.support import activity
 from avr_bench.support.wording import counted
 
 
@@ -64,5 +63,5 @@ def _fit_twice(fit: Fit) -> Model:
 
 def _summary(fit: Fit, model: Any) -> str | None:
     learner = fit.rule.plugin.learner
-    with activity.running("rule", fit.rule.label):
+    with fit.rule.running():
         return str(learner.summary(model)) if learner and learner.summary else None

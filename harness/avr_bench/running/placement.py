@@ -16,7 +16,13 @@ from avr_bench.plugins.discovery import Registry
 from avr_bench.plugins.entries import Entry
 from avr_bench.plugins.parameters import given_values
 from avr_bench.plugins.plugin_kinds import Plugin
-from avr_bench.plugins.plugin_source import OWN_PACKAGE, homes_of, modules_of, origins
+from avr_bench.plugins.plugin_source import (
+    OWN_PACKAGE,
+    edited_libraries,
+    homes_of,
+    modules_of,
+    origins,
+)
 from avr_bench.running.executors.packing import Code
 from avr_bench.suites.loading import Suite
 from avr_bench.support import startup
@@ -75,7 +81,7 @@ def _obstacle_if_pure(entry: Entry[Any], imported: Mapping[str, Path]) -> str | 
         may_be_outdated = bool(imported and entry.doubt)
     else:  # it is in a notebook, which workers get a copy of, but it may use the modules beside it
         may_be_outdated = any(may_differ_from_loaded(f, process_start()) for f in imported.values())
-    if may_be_outdated:
+    if may_be_outdated or edited_libraries(entry.plugin):
         return (
             "rests on files that may have changed since Python loaded them. To use all cores, "
             "restart Python"

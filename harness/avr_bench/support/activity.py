@@ -5,10 +5,10 @@ import os
 import time
 import traceback
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from avr_bench.errors import OutOfTimeError, PluginError
 from avr_bench.support.source_files import HARNESS
@@ -81,11 +81,6 @@ def at_block(first_profile: int) -> None:
     _page.first_profile = first_profile
 
 
-def is_inside_plugin() -> bool:
-    """Return whether a plugin is at work, so that the caller is that plugin or serves it."""
-    return bool(_page.current)
-
-
 def first_profile() -> int:
     """The number, in its cell, of the first profile of the block in hand."""
     return _page.first_profile
@@ -103,29 +98,53 @@ def advanced(fraction: float) -> None:
     _page.numbers[_BEAT] += 1
 
 
+class Grounds(NamedTuple):
+    """The code and data that a pure plugin declares that it rests on."""
+
+    places: str  # where they lie
+    digest: str  # of what they now hold
+
+
+class AnyEntry(Protocol):
+    """What the layers below `plugins` may ask of the entry at work."""
+
+    def kernel_grounds(self) -> Grounds | None:
+        """Return what the kernels that it calls rest on, or None if that is not declared."""
+
+
+_at_work: ContextVar[AnyEntry | None] = ContextVar("at_work", default=None)
+
+
+def entry_at_work() -> AnyEntry | None:
+    """Return the entry whose plugin this thread is running, or the innermost of several."""
+    return _at_work.get()
+
+
 class _Running:
     """A class, since a generator would cost a quick rule a tenth of its time."""
 
-    __slots__ = ("kind", "label", "outer")
+    __slots__ = ("entry", "kind", "label", "outer", "outer_entry")
 
-    def __init__(self, kind: str, label: str) -> None:
-        self.kind, self.label = kind, label
+    def __init__(self, kind: str, label: str, entry: AnyEntry | None) -> None:
+        self.kind, self.label, self.entry = kind, label, entry
 
     def __enter__(self) -> None:
         self.outer = _page.current, _page.numbers[_INDEX]
+        self.outer_entry = _at_work.set(self.entry)
         _page.post(f"{self.kind} {self.label}")
 
     def __exit__(self, cls: object, error: BaseException | None, trace: object) -> None:
         index = _page.numbers[_INDEX]
         _page.post(*self.outer)
+        _at_work.reset(self.outer_entry)
         if cls and isinstance(error, Exception | SystemExit) and not isinstance(error, PluginError):
             profile = index - 1 if index else None
             raise PluginError(self.kind, self.label, _explain(error), profile) from error
 
 
-def running(kind: str, label: str) -> _Running:
+def running(kind: str, label: str, entry: AnyEntry | None = None) -> AbstractContextManager[None]:
     """A context that names the plugin at work, and blames it for whatever is raised meanwhile."""
-    return _Running(kind, label)
+    return _Running(kind, label, entry)
 
 
 def _explain(error: BaseException) -> str:

@@ -40,6 +40,11 @@ def _editable_project(found: metadata.Distribution) -> Path | None:
     return Path(url2pathname(urlsplit(origin["url"]).path))
 
 
+def editable_projects() -> list[Path]:
+    """Return the folders of the libraries that are installed as editable."""
+    return [library.project for library in _installed() if library.project]
+
+
 def _digest(texts: Iterable[str]) -> str:
     return hashlib.sha256("\0".join(sorted(set(texts))).encode()).hexdigest()
 
@@ -53,22 +58,13 @@ def without_plugins() -> str:
 @cache
 def everything() -> str:
     """A digest of all libraries, with the source of those that are installed as editable."""
-    projects = [library.project for library in _installed() if library.project]
-    sources = [tree_digest(project, files_under(project, ".py")) for project in projects]
+    sources = [tree_digest(folder, files_under(folder, ".py")) for folder in editable_projects()]
     return _digest([*(library.record for library in _installed()), *sources])
-
-
-@cache
-def providing(module: str) -> str:
-    """A digest of the libraries that hold a top-level module."""
-    starts = f"\n{module}/", f"\n{module}."
-    records = (f"\n{library.record}" for library in _installed())
-    return _digest(record for record in records if any(start in record for start in starts))
 
 
 def lie_in(folder: Path) -> bool:
     """Whether the folder holds part of Python or installed libraries, editable ones included."""
-    editable = any(own.project and folder.is_relative_to(own.project) for own in _installed())
+    editable = any(map(folder.is_relative_to, editable_projects()))
     return editable or is_library(f"{folder}{os.sep}") or any(folder.glob("*.dist-info"))
 
 

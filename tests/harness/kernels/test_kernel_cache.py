@@ -1,3 +1,5 @@
+"""Kernels are kept on the word of the plugin that calls them, and are never stale."""
+
 import subprocess
 import sys
 import threading
@@ -8,61 +10,110 @@ from filelock import FileLock
 from avr_bench.kernels.compiling.turns import in_any_order, turn_to_compile
 
 OUTER = """
+import avr_bench as ab
 import inner
 from avr_bench.kernels import kernel
 
 @kernel
 def f():
-    def nested():
-        return inner.CONSTANT
-    return inner.helped() + nested() + inner.Level.HIGH.value + inner.vectorised(0)
+    return inner.helped() + inner.CONSTANT + inner.__PICK + inner.overloaded()
 
-print(f(), len(f.stats.cache_hits))
+@ab.measure("mine", better="higher", pure=True, reads=["*.txt"])
+def mine(profile, committee):
+    return f()
+
+print(int(ab.value(mine, ab.Profile.from_rankings([[0, 1]]), [0])), len(f.stats.cache_hits))
 """
 INNER = """
-import enum, numba
+import pathlib, numba.extending
 from avr_bench.kernels import helper
 
 CONSTANT = 10
-
-class Level(enum.Enum):
-    HIGH = 20
+__PICK = int(pathlib.Path("pick.txt").read_text())
+TABLE = {"value": int(pathlib.Path("table.txt").read_text())}
 
 @helper
 def helped():
     return 30
 
-@numba.vectorize(["int64(int64)"])
-def vectorised(x):
-    return x + 40
+def overloaded():
+    pass
+
+@numba.extending.overload(overloaded)
+def _in_kernels():
+    value = TABLE["value"]
+    return lambda: value
 """
+COMMAND = [sys.executable, "-B", "outer.py"]
 
 
 @pytest.fixture
-def printed(here):
+def project(here):
+    texts = {"outer.py": OUTER, "inner.py": INNER, "pick.txt": "20", "table.txt": "40"}
+    for name, text in texts.items():
+        (here / name).write_text(text)
+    return here
+
+
+def printed():
     """The kernel's value, and whether it came from the cache."""
-    (here / "outer.py").write_text(OUTER)
-
-    def run(inner):
-        (here / "inner.py").write_text(inner)
-        return subprocess.check_output([sys.executable, "-B", "outer.py"], text=True).strip()
-
-    return run
+    return subprocess.check_output(COMMAND, text=True).strip()
 
 
-def test_no_edit_leaves_a_stale_kernel(printed):
-    assert [printed(INNER), printed(INNER)] == ["100 0", "100 1"]
-    inner = INNER
-    for edits, number in enumerate((10, 20, 30, 40), 1):
-        inner = inner.replace(str(number), str(number + 1))
-        assert printed(inner) == f"{100 + edits} 0"
+def edit(path, old, new):
+    assert old in path.read_text()
+    path.write_text(path.read_text().replace(old, new))
 
 
-def test_a_damaged_cache_is_compiled_again(printed, here):
-    printed(INNER)
-    for path in here.rglob("*.nbc"):
+def test_no_edit_to_what_a_pure_plugin_declares_leaves_a_stale_kernel(project):
+    assert [printed(), printed()] == ["100 0", "100 1"]
+    numbers = {10: "inner.py", 20: "pick.txt", 30: "inner.py", 40: "table.txt"}
+    for edits, (number, name) in enumerate(numbers.items(), 1):
+        edit(project / name, str(number), str(number + 1))
+        assert printed() == f"{100 + edits} 0"
+
+
+def test_the_kernel_of_a_plugin_that_is_not_pure_is_never_kept(project):
+    edit(project / "outer.py", "pure=True", "pure=False")
+    assert [printed(), printed()] == ["100 0", "100 0"]
+
+
+def test_kernels_that_one_definition_makes_are_not_taken_for_one_another(project):
+    factory = """
+from avr_bench.kernels import judges
+
+def make(value):
+    def body(space, committee) -> int:
+        return value
+    return judges(body)
+
+@ab.measure("made", better="higher", form="committees", pure=True)
+def made(batch, committees, *, value):
+    return make(value)(committees)
+
+print([ab.value(made, ab.Profile.from_rankings([[0, 1]]), [0], value=v) for v in (1, 2)])
+"""
+    (project / "outer.py").write_text("import avr_bench as ab" + factory)
+    assert printed() == "[1.0, 2.0]"
+
+
+def test_every_built_in_kernel_can_be_kept():
+    script = """
+import gc
+from avr_bench.kernels.compiling import disk_cache
+from avr_bench.plugins.discovery import installed
+installed()
+kernels = [item._as_written for item in gc.get_objects() if type(item) is disk_cache.KernelCache]
+print(len(kernels) > 50, [kernel for kernel in kernels if not disk_cache._is_top_level(kernel)])
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "True []\n"
+
+
+def test_a_damaged_cache_is_compiled_again(project):
+    printed()
+    for path in project.rglob("*.nbc"):
         path.write_bytes(path.read_bytes()[:100])
-    assert printed(INNER) == "100 0"
+    assert printed() == "100 0"
 
 
 @pytest.mark.parametrize(
@@ -75,55 +126,25 @@ def test_a_damaged_cache_is_compiled_again(printed, here):
         "caching.FunctionCache.load_overload = caching.FunctionCache.save_overload = None",
     ],
 )
-def test_kernels_run_and_stay_fresh_if_numbas_internals_change(here, change):
-    script = f"import numba\nfrom numba.core import caching\n{change}\n{OUTER}"
-    (here / "outer.py").write_text(script)
-    for constant in (10, 11):
-        (here / "inner.py").write_text(INNER.replace("10", str(constant)))
-        printed = subprocess.check_output([sys.executable, "-B", "outer.py"], text=True)
-        assert printed == f"{90 + constant} 0\n"
+def test_kernels_run_and_stay_fresh_if_numbas_internals_change(project, change):
+    (project / "outer.py").write_text(f"from numba.core import caching\n{change}\n{OUTER}")
+    assert printed() == "100 0"
+    edit(project / "inner.py", "10", "11")
+    assert printed() == "101 0"
 
 
-def test_signatures_packages_and_data_are_part_of_a_kernels_name(here):
-    (here / "pkg").mkdir()
-    (here / "pkg/__init__.py").touch()
-    (here / "outer.py").write_text(
-        "import pkg.module\nfrom avr_bench.kernels import kernel\n"
-        "@kernel\ndef f(): return pkg.module.f(2.5)\nprint(f(), len(f.stats.cache_hits))"
-    )
-
-    def printed(signature="float64(float64)", factor=1, data=0):
-        (here / "data").write_text(str(data))
-        (here / "pkg/module.py").write_text(
-            f"import numba\nDATA = int(open('data').read())\n"
-            f"@numba.njit({signature!r})\ndef f(x): return {factor} * x + DATA"
-        )
-        return subprocess.check_output([sys.executable, "-B", "outer.py"], text=True).strip()
-
-    assert [printed(), printed()] == ["2.5 0", "2.5 1"]
-    assert [printed("int64(float64)"), printed(factor=2), printed(data=1)] == [
-        "2 0",
-        "5.0 0",
-        "3.5 0",
-    ]
+@pytest.mark.parametrize(("name", "number"), [("inner.py", 30), ("pick.txt", 20)])
+def test_what_was_edited_after_it_loaded_is_not_saved_under_the_new_text(project, name, number):
+    editing = f"text = open({name!r}).read()\n"
+    editing += f"open({name!r}, 'w').write(text.replace('{number}', '{number + 1}'))\n"
+    edit(project / "outer.py", "@kernel", f"{editing}@kernel")
+    assert printed() == "100 0"
+    assert printed() == "101 0"
 
 
-def test_code_that_was_edited_after_it_loaded_is_not_saved_under_the_new_text(printed, here):
-    edit = "text = open('inner.py').read()\nopen('inner.py', 'w').write(text.replace('30', '31'))"
-    (here / "outer.py").write_text(OUTER.replace("@kernel", f"{edit}\n@kernel"))
-    assert printed(INNER) == "100 0"
-    (here / "outer.py").write_text(OUTER.replace("@kernel", f"{edit}\n@kernel"))
-    assert printed(INNER.replace("30", "31")) == "101 0"
-
-
-def test_a_helper_that_was_compiled_with_other_constants_spoils_no_later_process(here):
-    (here / "inner.py").write_text(
-        "import numba\nfrom avr_bench.kernels import kernel\nSIGN = 1\n"
-        "@numba.njit\ndef sign(): return SIGN\n@kernel\ndef f(): return sign()"
-    )
-    for first, expected in (("inner.sign()", b"1\n"), ("None", b"-1\n")):
-        script = f"import inner; {first}; inner.SIGN = -1; print(inner.f())"
-        assert subprocess.check_output([sys.executable, "-B", "-c", script]) == expected
+def test_processes_that_start_together_compile_a_kernel_once(project):
+    started = [subprocess.Popen(COMMAND, stdout=subprocess.PIPE, text=True) for _ in range(2)]
+    assert sorted(process.communicate()[0].strip() for process in started) == ["100 0", "100 1"]
 
 
 def test_a_kernel_that_another_is_compiling_is_put_off_unless_that_is_unsafe(here):
@@ -147,11 +168,3 @@ def test_a_kernel_that_another_is_compiling_is_put_off_unless_that_is_unsafe(her
     threading.Timer(0.05, other.release).start()
     in_any_order(work, names[:2], lambda name: False)
     assert order[3:] == ["taken", "free"]
-
-
-def test_processes_that_start_together_compile_a_kernel_once(here):
-    (here / "outer.py").write_text(OUTER)
-    (here / "inner.py").write_text(INNER)
-    command = [sys.executable, "-B", "outer.py"]
-    started = [subprocess.Popen(command, stdout=subprocess.PIPE, text=True) for _ in range(2)]
-    assert sorted(own.communicate()[0].strip() for own in started) == ["100 0", "100 1"]

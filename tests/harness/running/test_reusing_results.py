@@ -197,7 +197,7 @@ def test_libraries_count_and_the_reports_style_does_not(here):
     (site / "outer.py").touch()
     edit(top="import outer")
     script = f"""
-from avr_bench.plugins.plugin_source import harness_digest
+from avr_bench.support.harness_source import harness_digest
 from avr_bench.suites.loading import load_suite
 print(harness_digest(), *(rule.fingerprint for rule in load_suite({SUITE}).rules[:3]))"""
 

@@ -1,13 +1,8 @@
 """The command `avr-bench elect`."""
 
 import json
-import os
-import sys
 from argparse import Namespace
 from collections import defaultdict
-from collections.abc import Sequence
-from contextlib import AbstractContextManager, nullcontext
-from functools import partial
 from typing import Any
 
 from avr_bench.ballot_files.reading_writing import read_with
@@ -16,19 +11,12 @@ from avr_bench.cli.shared import entries_typed, registry_for, typed, working
 from avr_bench.display.audit_text import as_json, show
 from avr_bench.display.renderers import terminal
 from avr_bench.display.tables.round_tables import rows_of
-from avr_bench.elections.profile import Profile
 from avr_bench.errors import ExitCode, InputError, located
-from avr_bench.kernels.compiling.turns import helped_by
-from avr_bench.plugins.entries import Entry
-from avr_bench.plugins.plugin_source import OWN_PACKAGE
 from avr_bench.queries.audit import audit, audited_entries
 from avr_bench.queries.evaluator import Evaluator
 from avr_bench.queries.given_committees import committee_named
 from avr_bench.suites.resolver import Resolver
-from avr_bench.support import startup
 from avr_bench.support.wording import counted
-
-_SMALL = 10**6  # ballots × alternatives, up to which a second process costs little memory
 
 
 def main(arguments: Namespace) -> ExitCode:
@@ -66,18 +54,17 @@ def main(arguments: Namespace) -> ExitCode:
         evaluator = Evaluator.using(
             resolver, typed(arguments.approval or "top-k"), arguments.seed or 0
         )
-        with _sharing_the_compiling(evaluator, profile, k, rules, axioms, measures):
-            found = audit(
-                evaluator,
-                profile,
-                k,
-                rules,
-                axioms,
-                given,
-                measures=measures,
-                wait=arguments.wait,
-                explain_all=not arguments.json,
-            )
+        found = audit(
+            evaluator,
+            profile,
+            k,
+            rules,
+            axioms,
+            given,
+            measures=measures,
+            wait=arguments.wait,
+            explain_all=not arguments.json,
+        )
         wanted = arguments.rounds or arguments.save_rounds
         counts = elect_rounds.counts_of(evaluator, rules, found) if wanted else []
         shown = counts if arguments.rounds else []
@@ -98,21 +85,6 @@ def main(arguments: Namespace) -> ExitCode:
     for failure in found.failures:
         terminal.say(f"The {failure}")
     return ExitCode.PLUGIN_FAILED if found.failures else ExitCode.FINE
-
-
-def _sharing_the_compiling(
-    evaluator: Evaluator, profile: Profile, k: int, *entries: Sequence[Entry[Any]]
-) -> AbstractContextManager[None]:
-    """A second core starts from the other end of the lists, if all their plugins are built in."""
-    used = (part for own in entries for entry in own for part in entry.family_tree())
-    harmless = all(part.package == OWN_PACKAGE and not part.plugin.extra for part in used)
-    spare_core = (
-        startup.IS_THE_COMMAND and sys.platform == "linux" and len(os.sched_getaffinity(0)) > 1
-    )
-    if not (harmless and spare_core and profile.listed.size <= _SMALL):
-        return nullcontext()
-    rules, axioms, measures = (own[::-1] for own in entries)
-    return helped_by(partial(audit, evaluator, profile, k, rules, axioms, measures=measures))
 
 
 def _options(texts: list[str]) -> dict[str, Any]:

@@ -18,7 +18,7 @@ from avr_bench.support.wording import printable
 _GAP = 2
 _RULED = box.Box("    \n    \n────\n    \n────\n    \n    \n    \n")
 
-COMPILING = "Compiling kernels. They are cached, so later runs start at once."
+COMPILING = "Compiling kernels. Those of built-in and pure plugins are kept for later runs."
 
 
 class _Console(Console):

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from avr_bench.elections.edits import of_arrays
+from avr_bench.elections.name_tables import clone_name
 from avr_bench.errors import InputError
 from avr_bench.kernels.arrays import frozen
 
@@ -70,7 +71,7 @@ class Editing:
             _places=places,
             listed=listed,
             _approved=None if self.ranked else listed,
-            names=(*self.names[: a + 1], f"{self.names[a]}'s clone", *self.names[a + 1 :]),
+            names=(*self.names[: a + 1], clone_name(self.names[a]), *self.names[a + 1 :]),
             numbers=(),
             originals=tuple(np.array(self.originals or range(self.m))[sources].tolist()),
             coordinates=source.coordinates and source.coordinates.of_alternatives(sources),

@@ -1,9 +1,11 @@
-"""Processes share the work of compiling: one makes a kernel, and the rest find it on disk."""
+"""Processes share the work of compiling: one makes a kernel, and the rest find it on disk.
 
-import os
+Each kernel has a lock. A worker that finds it taken goes on to another rule or axiom meanwhile.
+"""
+
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
-from contextvars import Context, ContextVar
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from importlib import import_module
 from pathlib import Path
 from typing import TypeVar
@@ -15,7 +17,6 @@ Result = TypeVar("Result")
 
 _LONGEST_WAIT = 60  # seconds, after which the other process may have been suspended
 _impatient = ContextVar("impatient", default=False)
-_before_first: list[Callable[[], None]] = []  # what to do before any kernel is compiled
 
 
 class _BusyError(BaseException):
@@ -25,8 +26,6 @@ class _BusyError(BaseException):
 @contextmanager
 def turn_to_compile(path: Path) -> Iterator[None]:
     """Hold that file's lock, so that no other process compiles the same kernel meanwhile."""
-    while _before_first:
-        _before_first.pop()()
     lock = import_module("filelock").FileLock(path, fallback_to_soft=False)
     try:
         lock.acquire(blocking=False)
@@ -58,28 +57,3 @@ def in_any_order(
         finally:
             _impatient.reset(outer)
     return [results[i] if i in results else work(item) for i, item in enumerate(items)]
-
-
-@contextmanager
-def helped_by(work: Callable[[], object]) -> Iterator[None]:
-    """If a kernel must be compiled meanwhile, a forked process does that work for its kernels.
-
-    This is for the command on Linux, before it has started any thread.
-    """
-
-    def quietly() -> None:
-        for stream in (1, 2):
-            os.dup2(os.open(os.devnull, os.O_WRONLY), stream)
-        Context().run(work)
-
-    def fork() -> None:
-        helper = import_module("multiprocessing").get_context("fork").Process(target=quietly)
-        with suppress(OSError):  # it is only a saving
-            helper.start()
-            ending.callback(helper.join)
-            ending.callback(helper.kill)
-
-    with ExitStack() as ending:
-        _before_first.append(fork)
-        ending.callback(_before_first.clear)
-        yield

@@ -11,7 +11,7 @@ from avr_bench.calling.electing import Elected, Fitted, elect_batch
 from avr_bench.calling.rerunning import Finding, FirstRun, judge_rules, witness_of
 from avr_bench.calling.tie_orders import TieCheck, tie_check
 from avr_bench.elections.batch import Batch
-from avr_bench.elections.naming import lettered
+from avr_bench.elections.naming import has_names, lettered
 from avr_bench.elections.profile import Profile
 from avr_bench.elections.shrinking import is_proper_case, shrink
 from avr_bench.errors import PluginError
@@ -62,13 +62,15 @@ def witnesses_in(
 
 
 def _example(axiom: Entry[Axiom], run: FirstRun, chunk: Chunk) -> Example | None:
-    profile = replace(lettered(run.batch.profiles[0]), seats=run.batch.k)
-    is_shrunk, searches = False, axiom.plugin.searches  # a search is too slow to repeat often
-    if isinstance(chunk.source, Election):
-        profile = replace(profile, names=chunk.source.profile.names)
-    elif not (searches or run.elected.labels is not None or _places(run) > _PLACES // _FEW_ORDERS):
-        run, is_shrunk = _shrunk(axiom, run), True
-        profile = replace(lettered(run.batch.profiles[0]), seats=run.batch.k)
+    from_file, searches = isinstance(chunk.source, Election), axiom.plugin.searches
+    keeps_names = from_file or has_names(run.batch.profiles[0])
+    is_slow = searches or _places(run) > _PLACES // _FEW_ORDERS  # so not to be repeated often
+    is_shrunk = not (from_file or is_slow or run.elected.labels is not None)
+    if is_shrunk:
+        run = _shrunk(axiom, run)
+    profile = replace(run.batch.profiles[0], seats=run.batch.k)
+    if not keeps_names:
+        profile = lettered(profile)
     orders = min(_FEW_ORDERS if searches else _ORDERS, _PLACES // _places(run))
     ties = tie_check(axiom, run, orders) if orders > 1 else None
     witness = witness_of(axiom, run, profile)

@@ -12,7 +12,7 @@ import numpy as np
 
 from avr_bench.ballot_files.reading_writing import encoded, natural_suffix
 from avr_bench.calling.blocks import profiles_at
-from avr_bench.elections.naming import ballot_texts, lettered
+from avr_bench.elections.naming import ballot_texts, lettered, lettered_unless_named
 from avr_bench.elections.profile import Profile
 from avr_bench.errors import PluginError
 from avr_bench.kernels.committees import all_committees
@@ -140,7 +140,7 @@ class Examples:
             for key, indices in wanted.items()
         )
         for (number, _), profiles in self.executor.run(tasks, lambda workers: None):
-            found |= {(number, index): lettered(profile) for index, profile in profiles.items()}
+            found |= {(number, i): lettered_unless_named(drawn) for i, drawn in profiles.items()}
         return dict(sorted(found.items()))
 
 

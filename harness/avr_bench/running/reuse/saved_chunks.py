@@ -14,10 +14,10 @@ from avr_bench.elections.cell import Cell
 from avr_bench.metrics.core.job import Job
 from avr_bench.metrics.core.recall import name_of
 from avr_bench.plugins.entries import Election, Entry
-from avr_bench.plugins.plugin_source import harness_digest
 from avr_bench.results.formats.provenance import ASSEMBLY, PROFILES, Provenance, SavedChunk
 from avr_bench.running.reuse.model_cache import checksum
 from avr_bench.support.digests import digest
+from avr_bench.support.harness_source import harness_digest
 from avr_bench.support.wording import counted
 
 _MOST_NAMED = 5

@@ -1,0 +1,36 @@
+"""The alternatives' names in a batch, as a [profile, alternative] array of strings.
+
+Alternatives that nobody has named are called by their numbers, "0", "1" and so on. Most batches
+have only those, and hold None in place of the array.
+"""
+
+from collections.abc import Sequence
+from functools import lru_cache
+
+import numpy as np
+
+from avr_bench.kernels.arrays import Array, frozen
+
+
+@lru_cache(maxsize=64)
+def numerals(m: int) -> tuple[str, ...]:
+    """Return the names of m alternatives that nobody has named."""
+    return tuple(map(str, range(m)))
+
+
+def clone_name(original: str) -> str:
+    """Return the name of an alternative's clone."""
+    return f"{original}'s clone"
+
+
+def name_table(names: Sequence[tuple[str, ...]]) -> Array | None:
+    """Return the table for profiles with those names, or None if all of them are numerals."""
+    if len(set(names)) > 1:
+        return np.array(names, object)
+    row = _only_row(names[0])
+    return row if row is None or len(names) == 1 else row.repeat(len(names), axis=0)
+
+
+@lru_cache(maxsize=64)  # a call on a single profile would feel the making of an array
+def _only_row(names: tuple[str, ...]) -> Array | None:
+    return None if names == numerals(len(names)) else frozen(np.array([names], object))
