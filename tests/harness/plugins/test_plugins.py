@@ -188,11 +188,11 @@ def test_the_tutorial_runs_and_its_forms_agree(here):
         )
     )
     blocks = re.findall(r"```python\n(.*?)```", text, re.DOTALL)
-    (here / "my_rules.py").write_text("\n".join(blocks))
+    (here / "tutorial.py").write_text("\n".join(blocks))
     mypy = [sys.executable, "-m", "mypy", "--strict", "--cache-dir", ROOT / ".mypy_cache"]
-    typed = subprocess.run([*mypy, here / "my_rules.py"], cwd=ROOT, capture_output=True, text=True)
+    typed = subprocess.run([*mypy, here / "tutorial.py"], cwd=ROOT, capture_output=True, text=True)
     assert typed.returncode == 0, typed.stdout
-    registrations = installed().with_file(here / "my_rules.py").plugins[len(installed().plugins) :]
+    registrations = installed().with_file(here / "tutorial.py").plugins[len(installed().plugins) :]
     assert all(
         ab.verify(registration.plugin)
         for registration in registrations
@@ -203,12 +203,12 @@ def test_the_tutorial_runs_and_its_forms_agree(here):
         for registration in registrations
         if registration.plugin.name.startswith("power-borda")
     ]
-    results = ab.run(SUITE, plugins=["my_rules.py"], rules=same, jobs=1)
+    results = ab.run(SUITE, plugins=["tutorial.py"], rules=same, jobs=1)
     assert len(same) >= 3 and {row["distance"] for row in results.distances} == {0}
     (here / "a.votes").write_text("A>B\nB>A\nB\n")
     assert ab.run(
         SUITE,
-        plugins=["my_rules.py"],
+        plugins=["tutorial.py"],
         alternatives=2,
         winners=1,
         distributions=[{"use": "files", "paths": "a.votes"}],

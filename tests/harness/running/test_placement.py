@@ -77,6 +77,13 @@ def test_a_pure_closure_has_all_that_its_module_does_on_import():
     assert outcome("import mine", "mine.make()") == (2, True)
 
 
+def test_what_a_late_import_sets_lasts_for_a_workers_later_tasks(monkeypatch):
+    monkeypatch.setitem(SUITE, "voters", [3, 4])
+    Path("deeper.py").write_text(f"import decimal\n{ROUNDS_UP[0]}")
+    Path("mine.py").write_text(plugin("", f"__import__('deeper') and {ROUNDS_UP[1]}", pure=False))
+    assert outcome("", "'mine'", ["mine.py"]) == (2, True)
+
+
 def test_a_plugin_file_goes_to_workers_even_if_the_caller_has_imported_it_too():
     Path("mine.py").write_text(plugin(*TEACHES_A_LIBRARY, pure=False))
     assert outcome("import mine", "'mine'", ["mine.py"]) == (2, True)

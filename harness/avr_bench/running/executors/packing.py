@@ -42,7 +42,7 @@ class Code:
     arithmetic: decimal.Context = field(default_factory=decimal.getcontext)
 
     def load(self) -> None:
-        """Load whatever this process still lacks."""
+        """Load it all into this process."""
         for name in self.imports:
             import_module(name)
         for plugin_file in self.files:
@@ -96,7 +96,8 @@ class Packed:
         if self.problem:
             raise CannotSendError(self.problem)
         try:
-            self.code.load()
+            if not _opened:  # a worker serves one run, so its code is loaded once
+                self.code.load()
             value = cloudpickle.loads(self.data)
             self.code.check()
         except (Exception, SystemExit) as error:
