@@ -88,6 +88,8 @@ def _elect_repeatably(
         if elsewhere.drew_lots:
             lots.note_drawing(rule.plugin)
         return elsewhere
+    if rule.plugin.pure:  # so it needs no watching, which a quick rule would feel
+        return _elect(rule, batch, rng, fitted, labels)
     elected, drew = lots.repeatably(rule, partial(_elect, rule, batch, rng, fitted, labels), rng)
     return replace(elected, drew_lots=True) if drew else elected
 

@@ -96,7 +96,7 @@ class Ballots:
         if profiles[0].kept and all(profile.kept for profile in profiles):
             approved = stacked([profile.approved for profile in profiles], bool, 0)
         points = [profile.coordinates for profile in profiles]
-        coordinates = joined(points, [1] * len(points), counts.shape[1], m)
+        coordinates = joined(points, [1] * len(points), counts.shape[1], m) if any(points) else None
         names = name_table([profile.names for profile in profiles])
         return cls(m, counts, columns, listed, None, approved, coordinates, names)
 

@@ -25,10 +25,12 @@ def clone_name(original: str) -> str:
 
 def name_table(names: Sequence[tuple[str, ...]]) -> Array | None:
     """Return the table for profiles with those names, or None if all of them are numerals."""
+    if len(names) == 1:
+        return _only_row(names[0])
     if len(set(names)) > 1:
         return np.array(names, object)
     row = _only_row(names[0])
-    return row if row is None or len(names) == 1 else row.repeat(len(names), axis=0)
+    return None if row is None else row.repeat(len(names), axis=0)
 
 
 @lru_cache(maxsize=64)  # a call on a single profile would feel the making of an array

@@ -72,7 +72,7 @@ class Entry(Generic[P]):
 
     def values_for(self, function: Function) -> dict[str, Any]:
         """Those of its parameters' values that the function takes."""
-        return taken_by(function, self.values)
+        return taken_by(function, self.values) if self.values else {}
 
     def _held(self, cls: type[Any]) -> Iterator[Any]:
         for value in self.values.values():

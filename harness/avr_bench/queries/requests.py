@@ -25,12 +25,15 @@ class Requests:
 
     def entry(self, kind: str, use: Any, parameters: Mapping[str, Any]) -> Entry[Any]:
         """Return the entry for a name, a plugin, a function or a mapping with the key `use`."""
+        if isinstance(use, str) and not parameters and (known := self._entries.get((kind, use))):
+            return known  # the usual request, for which making a key would be felt
         if isinstance(use, dict) and "use" in use:  # taken apart, so that it can be remembered
             parameters = use | dict(parameters)
             return self.entry(kind, parameters.pop("use"), parameters)
-        key = None
+        key: tuple[Any, ...] | None = None
         if isinstance(use, str | Plugin) and all(map(_is_plain, parameters.values())):
-            key = kind, use, repr(parameters)  # which tells 1 from 1.0 and True
+            # `repr` tells 1 from 1.0 and True.
+            key = (kind, use, repr(parameters)) if parameters else (kind, use)
             if known := self._entries.get(key):
                 return known
         entry = Resolver(self.registry).one(kind, {"use": use, **parameters})

@@ -5,7 +5,7 @@ import os
 import time
 import traceback
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 from contextvars import ContextVar
 from pathlib import Path
 from typing import NamedTuple, Protocol
@@ -120,12 +120,15 @@ def entry_at_work() -> AnyEntry | None:
     return _at_work.get()
 
 
-class _Running:
-    """A class, since a generator would cost a quick rule a tenth of its time."""
+class running:
+    """A context that names the plugin at work, and blames it for whatever is raised meanwhile.
+
+    It is a class, since a generator would cost a quick rule a tenth of its time.
+    """
 
     __slots__ = ("entry", "kind", "label", "outer", "outer_entry")
 
-    def __init__(self, kind: str, label: str, entry: AnyEntry | None) -> None:
+    def __init__(self, kind: str, label: str, entry: AnyEntry | None = None) -> None:
         self.kind, self.label, self.entry = kind, label, entry
 
     def __enter__(self) -> None:
@@ -140,11 +143,6 @@ class _Running:
         if cls and isinstance(error, Exception | SystemExit) and not isinstance(error, PluginError):
             profile = index - 1 if index else None
             raise PluginError(self.kind, self.label, _explain(error), profile) from error
-
-
-def running(kind: str, label: str, entry: AnyEntry | None = None) -> AbstractContextManager[None]:
-    """A context that names the plugin at work, and blames it for whatever is raised meanwhile."""
-    return _Running(kind, label, entry)
 
 
 def _explain(error: BaseException) -> str:
