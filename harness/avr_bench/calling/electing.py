@@ -101,7 +101,6 @@ def require_same_committees(
     fitted: Fitted | None,
     elected: Elected,
     labels: Ints | None = None,
-    in_full: bool = False,
 ) -> None:
     """Raise an error if the rule does not repeat what `elect_batch` gave for these arguments."""
 
@@ -109,7 +108,7 @@ def require_same_committees(
         own = None if labels is None else labels[:count]
         return elect_batch(rule, batch.first(count), rng, fitted, own).committees
 
-    require_repeat(rule, len(batch), ask, elected.committees, in_full)
+    require_repeat(rule, len(batch), ask, elected.committees)
 
 
 def _elect(

@@ -8,8 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from avr_bench.calling import lots
-from avr_bench.calling.repeating import require_repeat
+from avr_bench.calling.repeating import repeatable_judgements
 from avr_bench.elections.batch import Batch
 from avr_bench.errors import PluginError
 from avr_bench.kernels import kernel
@@ -45,11 +44,6 @@ def distances_from(
 def distances_among(entry: Entry[Distance], batch: Batch, elected: Committees) -> Floats:
     """[rule, rule]: the distances between elected[rule, profile, k], summed over the profiles."""
     (distinct, which), rows = distinct_committees(elected), np.arange(len(batch))
-
-    def on_first(count: int) -> Floats:
-        return distances_from(entry, batch.first(count), distinct[:count, 0], distinct[:count])
-
-    require_repeat(entry, len(batch), on_first)
     width, found = distinct.shape[1], which.max(axis=0) + 1
     table = np.empty((len(batch), width, width))
     for i in range(width):
@@ -61,18 +55,6 @@ def distances_among(entry: Entry[Distance], batch: Batch, elected: Committees) -
         raise PluginError("distance", entry.label, "it depends on which committee comes first")
     evened: Floats = (sums + sums.T) / 2
     return evened
-
-
-def require_same_judgements(
-    entry: Entry[Axiom | Measure], batch: Batch, committees: Committees
-) -> None:
-    """Raise an error if the entry does not repeat its answers on committees[profile, k]."""
-    checked = _as_verdicts if isinstance(entry.plugin, Axiom) else _as_values
-
-    def ask(count: int) -> Array:
-        return _ask(entry, batch.first(count), committees[:count, None], checked)
-
-    require_repeat(entry, len(batch), ask)
 
 
 def _as_verdicts(returned: Any) -> Array:
@@ -111,9 +93,6 @@ def _ask(
 ) -> Array:
     """The plugin's answers. It is given any [profile, k] committees `before` those it judges."""
 
-    def rng() -> np.random.Generator:  # from the ballots, which the suite's seed decides
-        return np.random.default_rng(int.from_bytes(batch.ballots.digest()))
-
     def work() -> Array:
         with entry.running():
             if entry.plugin.form == "profile":
@@ -130,7 +109,7 @@ def _ask(
                 )
             return answers
 
-    return lots.repeatably(entry, work, rng)[0]
+    return repeatable_judgements(entry, batch, work)
 
 
 def _ask_singly(

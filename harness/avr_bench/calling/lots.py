@@ -13,6 +13,7 @@ from weakref import WeakSet
 import numpy as np
 
 from avr_bench.calling.shared_generators import SHARED_GENERATORS
+from avr_bench.elections.batch import Batch
 from avr_bench.plugins.entries import Entry
 from avr_bench.plugins.plugin_kinds import Plugin
 
@@ -56,6 +57,18 @@ def repeatably(
     if drew:
         note_drawing(entry.plugin)
     return result, drew
+
+
+def with_lots_from_ballots(entry: Entry[Plugin], batch: Batch, work: Callable[[], T]) -> T:
+    """Return the result of work that runs a plugin which has no random stream of its own.
+
+    Its seeds come from the batch's ballots, which the suite's seed decides.
+    """
+
+    def rng() -> np.random.Generator:
+        return np.random.default_rng(int.from_bytes(batch.ballots.digest()))
+
+    return repeatably(entry, work, rng)[0]
 
 
 def watched(work: Callable[[], T]) -> tuple[T, bool]:

@@ -3,15 +3,19 @@
 This is how a generator of the plugin's own is found, or any other source of chance. A plugin that
 is declared pure is taken at its word.
 
-A rule may draw lots only to break a rare tie, so a run asks it twice about every profile. Anywhere
-else, a plugin is asked again about its first profiles, and then about a small share of each batch.
+A plugin may draw lots only to break a rare tie, so a run asks it twice about everything. A search
+or a single call asks a rule again about its first profiles, and then about a small share of them.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from avr_bench.calling.lots import with_lots_from_ballots
+from avr_bench.elections.batch import Batch
 from avr_bench.errors import PluginError
 from avr_bench.kernels.arrays import Array
 from avr_bench.plugins.entries import Entry
@@ -22,36 +26,59 @@ _SHARE = 32  # one profile in this many
 _ROUNDING = 1e-12
 
 _checked: WeakKeyDictionary[Entry[Plugin], int] = WeakKeyDictionary()  # profiles so far
+_in_full = ContextVar("in_full", default=False)
 
 
 class UnrepeatableError(PluginError):
     """A plugin gave two answers to one question."""
 
 
+@contextmanager
+def asking_twice_in_full() -> Iterator[None]:
+    """Meanwhile, every question to a plugin that is not pure is put twice, as a run needs."""
+    outer = _in_full.set(True)
+    try:
+        yield
+    finally:
+        _in_full.reset(outer)
+
+
 def require_repeat(
-    entry: Entry[Plugin],
-    size: int,
-    ask: Callable[[int], Array],
-    answers: Array | None = None,
-    in_full: bool = False,
+    entry: Entry[Plugin], size: int, ask: Callable[[int], Array], answers: Array
 ) -> None:
-    """Raise an error unless the entry repeats itself on a batch of that size.
+    """Raise an error unless the entry repeats the answers that it gave on a batch of that size.
 
     `ask(count)` gives its answers on that many of the first profiles, always under the same seed.
-    `answers` are those on the whole batch, if they are known.
     """
     if entry.plugin.pure:
         return
     done = _checked.get(entry, 0)
-    count = size if in_full else min(size, max(size // _SHARE, _FIRST_PROFILES - done))
+    count = size if _in_full.get() else min(size, max(size // _SHARE, _FIRST_PROFILES - done))
     if count <= 0:
         return
-    if answers is not None and 2 * count >= size:
+    if 2 * count >= size:
         count, first = size, answers
     else:
         first = ask(count)  # its lots may depend on the size of the batch
     _checked[entry] = done + count
-    if not _agree(first, ask(count)):
+    _require_agreement(entry, first, ask(count))
+
+
+def repeatable_judgements(entry: Entry[Plugin], batch: Batch, work: Callable[[], Array]) -> Array:
+    """Return the result of work that calls an axiom, a measure or a distance on the batch.
+
+    Its draws from `random` and `np.random` are seeded, and a run does the work twice to compare.
+    """
+    if entry.plugin.pure:
+        return work()
+    answers = with_lots_from_ballots(entry, batch, work)
+    if _in_full.get():
+        _require_agreement(entry, answers, with_lots_from_ballots(entry, batch, work))
+    return answers
+
+
+def _require_agreement(entry: Entry[Plugin], first: Array, second: Array) -> None:
+    if not _agree(first, second):
         raise UnrepeatableError(
             entry.plugin.kind,
             entry.label,

@@ -4,13 +4,14 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import IntEnum
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 
 from avr_bench.calling.electing import Elected, Fitted, elect_batch, require_same_committees
-from avr_bench.calling.lots import has_drawn
+from avr_bench.calling.lots import has_drawn, with_lots_from_ballots
+from avr_bench.calling.repeating import repeatable_judgements
 from avr_bench.elections.ballots import Ballots
 from avr_bench.elections.batch import Batch
 from avr_bench.elections.changes import Changes
@@ -84,6 +85,20 @@ def _on_changed(error: PluginError, origins: Ints) -> PluginError:
 
 def judge_rules(axioms: Sequence[Entry[Axiom]], runs: Sequence[FirstRun]) -> Array:
     """[rule, axiom, profile] `Finding`s, for rules that were all run on one batch."""
+    batch = runs[0].batch
+    findings = np.zeros((len(runs), len(axioms), len(batch)), np.int8)
+    pure = [a for a, axiom in enumerate(axioms) if axiom.plugin.pure]
+    findings[:, pure] = _judged_together([axioms[a] for a in pure], runs)
+    for a, axiom in enumerate(axioms):
+        if not axiom.plugin.pure:  # it may draw lots, so it is watched by itself
+            work = partial(_judged_together, [axiom], runs)
+            findings[:, a] = repeatable_judgements(axiom, batch, work)[:, 0]
+    # A rule may have drawn lots only under the last of those axioms.
+    findings[[not run.repeats for run in runs]] = Finding.NOT_APPLICABLE
+    return findings
+
+
+def _judged_together(axioms: Sequence[Entry[Axiom]], runs: Sequence[FirstRun]) -> Array:
     findings = np.zeros((len(runs), len(axioms), len(runs[0].batch)), np.int8)
     findings[[run.repeats for run in runs]] = Finding.IDLE
     sharing = defaultdict(list)  # axioms that make the same changes try them together
@@ -109,6 +124,10 @@ def judge_rules(axioms: Sequence[Entry[Axiom]], runs: Sequence[FirstRun]) -> Arr
 
 def witness_of(axiom: Entry[Axiom], run: FirstRun, profile: Profile) -> Witness | None:
     """Why the rule violates the axiom on the profile, which is its batch's only one, with names."""
+    return with_lots_from_ballots(axiom, run.batch, partial(_first_witness, axiom, run, profile))
+
+
+def _first_witness(axiom: Entry[Axiom], run: FirstRun, profile: Profile) -> Witness | None:
     committee = tuple(run.elected.committees[0].tolist())
     if not axiom.plugin.changes:
         return next(_singly(axiom, run, [profile]))[1]

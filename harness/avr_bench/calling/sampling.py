@@ -12,6 +12,7 @@ from avr_bench.calling.repeating import require_repeat
 from avr_bench.elections.ballots import Ballots
 from avr_bench.elections.name_tables import numerals
 from avr_bench.elections.profile import Profile
+from avr_bench.kernels.arrays import Array
 from avr_bench.plugins.entries import Entry
 from avr_bench.plugins.plugin_kinds import Distribution
 from avr_bench.support import activity
@@ -33,8 +34,16 @@ def sample(
 
         return lots.repeatably(distribution, work, beside)[0]
 
-    require_repeat(distribution, size, lambda count: np.frombuffer(draw(count).digest(), np.uint8))
-    return draw(size)
+    drawn = draw(size)
+    if not distribution.plugin.pure:
+        end = rng.bit_generator.state
+        require_repeat(distribution, size, lambda count: _digest(draw(count)), _digest(drawn))
+        rng.bit_generator.state = end
+    return drawn
+
+
+def _digest(ballots: Ballots) -> Array:
+    return np.frombuffer(ballots.digest(), np.uint8)
 
 
 def _sample(

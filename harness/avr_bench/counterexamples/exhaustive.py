@@ -15,7 +15,6 @@ from avr_bench.calling.rerunning import Finding
 from avr_bench.counterexamples.ballot_forms import BallotForm
 from avr_bench.counterexamples.trials import Counterexample, TimeUpError, Trials
 from avr_bench.elections.ballots import Ballots
-from avr_bench.elections.naming import lettered
 from avr_bench.elections.shrinking import is_proper
 from avr_bench.errors import InputError
 from avr_bench.kernels.arrays import Ints
@@ -84,7 +83,7 @@ def exhaust(
         for ballots, k in violations(
             trials, sizes(most_alternatives or limits.ALTERNATIVES), coverage
         ):
-            profile = lettered(trials.batch(ballots.take([0]), k).profiles[0])
+            profile = trials.batch(ballots.take([0]), k).profiles[0]
             coverage.example = trials.described((profile, k), trials.seed)
             break
     if coverage.skipped and not (coverage.cleared or coverage.example):

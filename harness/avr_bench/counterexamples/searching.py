@@ -20,7 +20,6 @@ from avr_bench.counterexamples.reduction import Reduction, size_of
 from avr_bench.counterexamples.sketches import MANY_LINES, Sketches
 from avr_bench.counterexamples.trials import Counterexample, InapplicableError, TimeUpError, Trials
 from avr_bench.elections.ballots import Ballots
-from avr_bench.elections.naming import lettered_unless_named
 from avr_bench.elections.shrinking import Case
 from avr_bench.errors import located
 from avr_bench.plugins.entries import Entry
@@ -141,7 +140,7 @@ class CounterexampleSearch(Trials):
     def _cases(self, ballots: Ballots, k: int) -> list[Case]:
         """The first few of those profiles."""
         profiles = self.batch(ballots.take(slice(2)), k).profiles if len(ballots) else []
-        return [(lettered_unless_named(profile), k) for profile in profiles]
+        return [(profile, k) for profile in profiles]
 
     def _all_small(self) -> Iterator[_Found]:
         if self.rule.plugin.learner:  # which would train a model for each size

@@ -13,7 +13,8 @@ from avr_bench.counterexamples.ballot_forms import BallotForm
 from avr_bench.elections.ballots import Ballots
 from avr_bench.elections.batch import Batch
 from avr_bench.elections.cell import Cell
-from avr_bench.elections.naming import ballot_texts, names_of
+from avr_bench.elections.name_tables import name_table
+from avr_bench.elections.naming import ballot_texts, letters, names_of
 from avr_bench.elections.profile import Profile
 from avr_bench.elections.shrinking import Case
 from avr_bench.errors import InputError
@@ -72,7 +73,9 @@ class Runs:
         return activity.clock() - self._training
 
     def batch(self, ballots: Ballots, k: int) -> Batch:
-        """Those ballots under its approval setting."""
+        """Return those ballots under its approval setting, named as an example would be."""
+        if ballots.names is None:
+            ballots = replace(ballots, names=name_table([letters(ballots.m)] * len(ballots)))
         return Batch(ballots, k, self.evaluator.settings.approval)
 
     def each(self, ask: Callable[[FirstRun], Array], ballots: Ballots, k: int) -> Array:

@@ -10,11 +10,16 @@ from avr_bench.elections.name_tables import numerals
 from avr_bench.elections.profile import Profile
 
 
+def letters(m: int) -> tuple[str, ...]:
+    """Return A, B, C… as names for m alternatives, since files count from 1 and Python from 0."""
+    if m > len(ascii_uppercase):
+        return tuple(f"C{a + 1}" for a in range(m))
+    return tuple(ascii_uppercase[:m])
+
+
 def lettered(profile: Profile) -> Profile:
-    """With A, B, C… as names, since files count from 1 and Python from 0."""
-    if profile.m > len(ascii_uppercase):
-        return replace(profile, names=tuple(f"C{a + 1}" for a in range(profile.m)))
-    return replace(profile, names=tuple(ascii_uppercase[: profile.m]))
+    """Return the profile with `letters` as its names."""
+    return replace(profile, names=letters(profile.m))
 
 
 def has_names(profile: Profile) -> bool:

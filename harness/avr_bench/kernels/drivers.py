@@ -46,7 +46,8 @@ def _each_committee(block: Ints, start: int, stop: int, arguments: Any) -> None:
             else:
                 answer = _body(begin(block, p), part(committees, i), *others)
                 verdicts[i] = answer
-                if verdicts[i] != answer and answer == answer:  # a NaN equals nothing
+                both_nan = answer != answer and verdicts[i] != verdicts[i]
+                if verdicts[i] != answer and not both_nan:
                     raise TypeError(_DOES_NOT_FIT)
 
 

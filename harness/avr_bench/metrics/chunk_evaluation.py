@@ -11,6 +11,7 @@ import numpy as np
 
 from avr_bench.calling.blocks import Chunk, block_size, digest_of, stream
 from avr_bench.calling.electing import Elected, Fitted, elect_batch, require_same_committees
+from avr_bench.calling.repeating import asking_twice_in_full
 from avr_bench.elections.batch import Batch
 from avr_bench.errors import PluginError
 from avr_bench.kernels.arrays import Array, Committees
@@ -44,6 +45,7 @@ class _Evaluated(NamedTuple):
     counts: Counts
 
 
+@asking_twice_in_full()
 def evaluate(
     job: Job, chunk: Chunk, models: Mapping[str, Fitted], earlier: Sequence[Earlier] = ()
 ) -> tuple[Outcome, Tables, Effort]:
@@ -120,7 +122,7 @@ def _elect(
         if not (all_rerun and (own := recall.elected(rule, with_ties))):
             model, rng = models.get(rule.label), lots_of(job, chunk, recall.start, rule)
             own, spent = batch.timed(partial(elect_batch, rule, batch, rng, model))
-            require_same_committees(rule, batch, rng, model, own, in_full=True)
+            require_same_committees(rule, batch, rng, model, own)
             effort.seconds[rule.label] += spent
             effort.timed[rule.label] += len(batch)
         return own

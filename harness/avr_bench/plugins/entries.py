@@ -68,6 +68,8 @@ class Entry(Generic[P]):
 
     def kernel_grounds(self) -> activity.Grounds | None:
         """Return what the kernels that it calls rest on, or None if that is not declared."""
+        if given_values(self.plugin, self.values) is None:  # a function may bring any kernel along
+            return None
         return kernel_grounds(self.plugin, built_in=self.package == OWN_PACKAGE)
 
     def values_for(self, function: Function) -> dict[str, Any]:

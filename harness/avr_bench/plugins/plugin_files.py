@@ -37,6 +37,7 @@ _folders: list[Path] = []  # those of the latest suite's plugin files
 _added_to_path: list[str] = []
 _calls: list[None] = []  # those of the caller that are under way
 _helpers: dict[str, float] = {}  # modules that plugin files imported -> a moment before that
+_there_before: set[str] = set()  # modules that were loaded before the latest suite's files
 
 
 @dataclass(frozen=True)
@@ -95,6 +96,8 @@ def start_afresh() -> None:
         sys.modules.pop(name, None)
     _helpers.clear()
     _folders.clear()
+    _there_before.clear()
+    _there_before.update(sys.modules)
 
 
 @contextmanager
@@ -142,6 +145,12 @@ def _refuse_namesakes(folders: Sequence[Path]) -> None:
 def is_helper(name: str) -> bool:
     """Whether the module is a plugin file of the latest suite, or was imported by one."""
     return name in _helpers
+
+
+def callers_modules() -> frozenset[str]:
+    """Return the modules, other than libraries, that were loaded before the latest plugin files."""
+    files = module_files(_there_before)
+    return frozenset(name for name, file in files.items() if not is_library(file))
 
 
 def loaded_after(name: str) -> float:

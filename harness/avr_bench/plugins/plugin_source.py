@@ -63,7 +63,8 @@ def kernel_grounds(plugin: Plugin, built_in: bool) -> Grounds | None:
     Plugins with the same source and the same `reads` have the same grounds, and so share kernels.
     """
     try:
-        if not plugin.pure or _doubt(plugin, built_in):
+        is_made_at_run_time = _identity(plugin) == _token(plugin)
+        if not plugin.pure or is_made_at_run_time or _doubt(plugin, built_in):
             return None
         homes = homes_of(plugin)
         code = [_tree(home).digest for home in homes]

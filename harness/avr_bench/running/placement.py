@@ -45,14 +45,19 @@ def reason_to_stay(suite: Suite) -> str | None:
 def code_of(suite: Suite) -> Code:
     """Return what workers must load in order to have the suite's plugins."""
     registry = suite.resolver.registry
+    if startup.IS_THE_COMMAND:
+        return Code(registry.files)
     imports: set[str] = set()
     digests: dict[str, str] = {}
+    off_limits = frozenset[str]()
     for entry in suite.entries():
-        if entry.package != OWN_PACKAGE and not startup.IS_THE_COMMAND:
+        if not entry.plugin.pure:
+            off_limits = plugin_files.callers_modules()
+        elif entry.package != OWN_PACKAGE:
             imported = _imported_by_caller(entry.plugin, registry)
             imports |= modules_of(entry.plugin) & imported.keys()
             digests |= {name: file_digest(file) for name, file in imported.items()}
-    return Code(registry.files, sorted(imports), digests)
+    return Code(registry.files, sorted(imports), digests, off_limits)
 
 
 def _obstacle(entry: Entry[Any], registry: Registry) -> str | None:
@@ -63,10 +68,14 @@ def _obstacle(entry: Entry[Any], registry: Registry) -> str | None:
         )
     if entry.package == OWN_PACKAGE:
         return None
-    imported = _imported_by_caller(entry.plugin, registry)
     if entry.plugin.pure:
-        return _obstacle_if_pure(entry, imported)
-    return _obstacle_if_not_pure(entry.plugin, registry, imported)
+        return _obstacle_if_pure(entry, _imported_by_caller(entry.plugin, registry))
+    if origins.get(entry.plugin) not in {file.module_name for file in registry.files}:
+        return (
+            "is not declared pure. To use all cores, declare pure=True, or name its file under "
+            "`plugins` and give the plugin by its name"
+        )
+    return None
 
 
 def _obstacle_if_pure(entry: Entry[Any], imported: Mapping[str, Path]) -> str | None:
@@ -86,27 +95,6 @@ def _obstacle_if_pure(entry: Entry[Any], imported: Mapping[str, Path]) -> str | 
             "rests on files that may have changed since Python loaded them. To use all cores, "
             "restart Python"
         )
-    return None
-
-
-def _obstacle_if_not_pure(
-    plugin: Plugin, registry: Registry, imported: Mapping[str, Path]
-) -> str | None:
-    """It must come from a plugin file, and have no module of the caller's within easy reach."""
-    if origins.get(plugin) not in {file.module_name for file in registry.files}:
-        return (
-            "is not declared pure. To use all cores, declare pure=True, or name its file under "
-            "`plugins` and give the plugin by its name"
-        )
-    for name, file in imported.items():
-        is_second_copy = file.resolve() == plugin.declaration.file and name not in modules_of(
-            plugin
-        )
-        if not is_second_copy:  # of its own file, which it has no use for
-            return (
-                f"is not declared pure, and may use {file.name}, which your program has imported. "
-                "To use all cores, declare pure=True, or use the command avr-bench"
-            )
     return None
 
 

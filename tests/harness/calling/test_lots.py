@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import avr_bench as ab
+from helpers import stored
 
 PLUGINS = """
 import random
@@ -32,6 +33,11 @@ def shuffled(rng, n, m):
 @ab.axiom("coin")
 def coin(profile, committee):
     return random.random() < 0.5
+
+@ab.axiom("some-absence", form="rerun")
+def some_absence(profile, committee, rerun):
+    absent = random.randrange(len(profile.counts))
+    return profile.n > 1 and rerun(profile.dropping(absent)) != committee
 """
 DRAWING = ["numpy", "python", "kernel"]
 
@@ -45,12 +51,13 @@ def test_runs_repeat_on_any_number_of_workers(here):
         "voters": 3,
         "distributions": ["shuffled", "ic"],
         "rules": [*DRAWING, "borda"],
-        "axioms": ["coin", "pareto"],
+        "axioms": ["coin", "pareto", "some-absence"],
     }
     first, *again, other = (
         ab.run(suite, jobs=jobs, seed=seed) for jobs, seed in ((0, 1), (0, 1), (2, 1), (0, 2))
     )
     assert all(list(run.per_profile()) == list(first.per_profile()) for run in again)
+    assert all(stored(run.folder) == stored(first.folder) for run in again[:1])
     assert other.avr != first.avr and all(row["distance"] > 0 for row in first.distances)
     drawing = [rule for rule, about in first.entries("rules").items() if about.randomised]
     assert drawing == DRAWING
@@ -116,10 +123,11 @@ def test_numpy_is_left_as_it_is():
 
 
 OWN_GENERATOR = """
+import itertools
 import numpy as np
 import avr_bench as ab
 
-GENERATOR = np.random.default_rng(0)
+GENERATOR, TURNS = np.random.default_rng(0), itertools.cycle([True, False])
 RARE = ab.sample("ic", n=50, m=7, k=3, profiles=2000, seed=0)[1500].places
 
 @ab.rule("rarely")
@@ -127,6 +135,18 @@ def rarely(profile, k):
     if np.array_equal(profile.places, RARE):
         return GENERATOR.permutation(profile.m)[:k]
     return range(k)
+
+@ab.axiom("seldom")
+def seldom(profile, committee):
+    return bool(np.array_equal(profile.places, RARE) and next(TURNS))
+
+@ab.measure("scarcely", better="lower")
+def scarcely(profile, committee):
+    return np.array_equal(profile.places, RARE) * GENERATOR.random()
+
+@ab.axiom("on-reruns", form="rerun")
+def on_reruns(profile, committee, rerun):
+    return bool(GENERATOR.random() < 0.5)
 
 def fit(training):
     return {"scores": GENERATOR.random(training.m)}
@@ -138,13 +158,14 @@ def learns(profile, k, model):
 
 
 @pytest.mark.parametrize("jobs", [0, 2])
-def test_a_generator_of_its_own_stops_a_rule_however_seldom_it_draws(here, jobs):
+def test_a_generator_of_its_own_stops_a_plugin_however_seldom_it_draws(here, jobs):
     (here / "mine.py").write_text(OWN_GENERATOR)
     suite = {"plugins": ["mine.py"], "profiles": 2000, "alternatives": 7, "winners": 3}
-    suite |= {"rules": ["borda", "rarely", "learns"], "axioms": ["jr"], "distributions": ["ic"]}
-    failures = ab.run(suite, jobs=jobs).manifest["failures"]
+    suite |= {"rules": ["borda", "rarely", "learns"], "distributions": ["ic"]}
+    suite |= {"axioms": ["jr", "seldom", "on-reruns"], "measures": ["scarcely"]}
+    failures = ab.run(suite, jobs=jobs, diagnostics=False).manifest["failures"]
     details = {failure["label"]: failure["detail"] for failure in failures}
-    assert details.keys() == {"rarely", "learns"}
+    assert details.keys() == {"rarely", "learns", "seldom", "scarcely", "on-reruns"}
     assert "(profile, k, rng):" in details["rarely"] and "training.rng" in details["learns"]
 
 

@@ -97,6 +97,43 @@ print([ab.value(made, ab.Profile.from_rankings([[0, 1]]), [0], value=v) for v in
     assert printed() == "[1.0, 2.0]"
 
 
+def test_a_kernel_that_a_loop_defines_again_is_not_taken_for_the_first(project):
+    (project / "outer.py").write_text("""
+import avr_bench as ab
+for VALUE in (1, 2, 3):
+    @ab.kernels.kernel
+    def f():
+        return VALUE
+
+    @ab.measure("mine", better="higher", pure=True)
+    def mine(profile, committee):
+        return f()
+
+    print(int(ab.value(mine, ab.Profile.from_rankings([[0, 1]]), [0])), end="")
+""")
+    assert [printed(), printed()] == ["123", "123"]
+
+
+@pytest.mark.parametrize("use", ["given, function=f", "closed_over(f)"])
+def test_a_kernel_that_is_handed_to_a_pure_plugin_is_not_covered_by_its_word(project, use):
+    plugins = """
+@ab.measure("given", better="higher", pure=True)
+def given(profile, committee, *, function):
+    return function()
+
+def closed_over(function):
+    return ab.measure("closed", better="higher", pure=True)(lambda profile, members: function())
+
+def value(measure, **parameters):
+    return ab.value(measure, ab.Profile.from_rankings([[0, 1]]), [0], **parameters)
+"""
+    kernel = OUTER.partition("@ab.measure")[0]
+    (project / "outer.py").write_text(f"{kernel}{plugins}print(int(value({use})))")
+    assert printed() == "100"
+    edit(project / "pick.txt", "20", "21")
+    assert printed() == "101"
+
+
 def test_every_built_in_kernel_can_be_kept():
     script = """
 import gc

@@ -140,6 +140,10 @@ def _said_to_be_a_flag(space, committee) -> bool:
     return len(committee) + 1
 
 
+def _not_a_number(space, committee):
+    return np.nan
+
+
 def _quarter(space, committee) -> float:
     return 0.25
 
@@ -150,7 +154,9 @@ def _measure_from(body):
     return decorator(lambda batch, committees: compiled(committees))
 
 
-@pytest.mark.parametrize("body", [_unannotated, _said_to_be_whole, _said_to_be_a_flag])
+@pytest.mark.parametrize(
+    "body", [_unannotated, _said_to_be_whole, _said_to_be_a_flag, _not_a_number]
+)
 def test_a_judging_kernels_answer_is_never_rounded_to_its_annotation(body):
     measure = _measure_from(body)
     with pytest.raises(ab.PluginError, match="-> float"):

@@ -9,6 +9,7 @@ import subprocess
 import sys
 import time
 from contextlib import ExitStack, closing
+from importlib import import_module
 
 import psutil
 import pytest
@@ -142,6 +143,23 @@ def test_a_worker_with_other_versions_is_refused_by_name(cli, here, cluster):
     add_workers(1, "--no-nanny", PYTHONPATH=os.pathsep.join([str(here / "site"), *sys.path]))
     code, _, errors = cli("run", "quick", "--scheduler", address)
     assert code == 2 and "worker tcp://127.0.0.1:" in errors and "avr-bench is 0.0.1" in errors
+
+
+def test_an_imported_plugin_must_be_the_same_on_the_workers(here, cluster, monkeypatch):
+    address, add_workers = cluster
+    source = "import avr_bench as ab\n@ab.rule('mine', pure=True)\ndef mine(p, k): return [{}]"
+    for folder in ("ours", "theirs"):
+        (here / folder).mkdir()
+        (here / folder / "clustered.py").write_text(source.format(1))
+    add_workers(1, "--no-nanny", PYTHONPATH=str(here / "theirs"))
+    monkeypatch.syspath_prepend(here / "ours")
+    suite = {"profiles": 3, "alternatives": 4, "winners": 1, "distributions": ["ic"]}
+    suite |= {"rules": [import_module("clustered").mine], "axioms": ["jr"]}
+    results = ab.run(suite, scheduler=address)
+    assert results.manifest["timings"]["jobs"] is None and not results.partial
+    (here / "theirs/clustered.py").write_text(source.format(22))
+    with pytest.raises(ab.InputError, match=r"clustered.*differs from yours"):
+        ab.run(suite, scheduler=address)
 
 
 def test_an_unreachable_scheduler(cli, here):

@@ -96,6 +96,20 @@ def test_what_the_caller_has_set_in_a_module_is_not_lost():
     assert outcome("import deeper; deeper.VALUE = 2", "'mine'", ["mine.py"]) == (2, False)
 
 
+@pytest.mark.parametrize("top", ["import settings", ""])
+def test_a_plugin_file_stays_only_if_it_uses_a_module_that_the_caller_has(top):
+    Path("elsewhere").mkdir()
+    Path("elsewhere/settings.py").write_text("VALUE = 1")
+    Path("mine.py").write_text(plugin(top, "__import__('settings').VALUE", pure=False))
+    start = "import sys, deeper; sys.path.append('elsewhere')"
+    assert outcome(start, "'mine'", ["mine.py"]) == (1, True)
+    Path("pids").unlink()
+    assert outcome(f"{start}; import settings; settings.VALUE = 2", "'mine'", ["mine.py"]) == (
+        2,
+        False,
+    )
+
+
 KERNEL = """
 import numpy as np
 from avr_bench.kernels import elects, helper

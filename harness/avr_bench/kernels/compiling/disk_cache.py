@@ -17,7 +17,9 @@ from contextlib import ExitStack, suppress
 from hashlib import sha256
 from importlib import import_module
 from pathlib import Path
+from types import ModuleType
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numba
 import numpy as np
@@ -26,12 +28,15 @@ from avr_bench.kernels.compiling.turns import turn_to_compile
 from avr_bench.support import activity, numba_runtime
 from avr_bench.support.harness_source import harness_digest, is_harness_outdated
 
+_kernel_names: WeakKeyDictionary[ModuleType, set[str]] = WeakKeyDictionary()
+
 
 class KernelCache:
     """Takes the place of numba's cache for one kernel."""
 
     def __init__(self, function: Callable[..., Any], as_written: Callable[..., Any]) -> None:
         self._as_written = as_written  # the function that its author decorated
+        self._is_redefinition = _is_redefinition(as_written)
         self._caching = import_module("numba.core.caching")
         self._numbas = self._caching.FunctionCache(function)
         self._turns = threading.local()
@@ -81,7 +86,7 @@ class KernelCache:
 
         The first name that is returned stays the same through edits. The second is this version's.
         """
-        if (grounds := _grounds_of(self._as_written)) is None:
+        if self._is_redefinition or (grounds := _grounds_of(self._as_written)) is None:
             return None
         target = self._as_written.__module__, grounds.places, sig, codegen.magic_tuple()
         variant = f"{self._impl.filename_base}-{_short_digest(target)}"
@@ -121,6 +126,17 @@ def _is_top_level(function: Callable[..., Any]) -> bool:
     """
     held: Any = getattr(sys.modules.get(function.__module__), function.__qualname__, None)
     return inspect.unwrap(held) is function
+
+
+def _is_redefinition(function: Callable[..., Any]) -> bool:
+    """Note a new kernel's name, and return whether its module has had a kernel of that name.
+
+    A loop at the top of a script can define one again and again, with other values frozen into it.
+    """
+    names = _kernel_names.setdefault(sys.modules[function.__module__], set())
+    was_defined = function.__qualname__ in names
+    names.add(function.__qualname__)
+    return was_defined
 
 
 def _short_digest(parts: tuple[Any, ...]) -> str:

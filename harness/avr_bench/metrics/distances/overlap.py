@@ -8,6 +8,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from avr_bench import limits
+from avr_bench.calling.electing import checked_committee
 from avr_bench.kernels.arrays import Array, Floats, Ints
 from avr_bench.metrics.core.outcome import as_words, count_bits, elected_bits
 
@@ -31,7 +33,7 @@ def mean_overlap(apart: Array, profiles: int, m: int, k: int) -> Floats:
 def overlap(first: Sequence[int], second: Sequence[int], m: int) -> float:
     """Return the distance between two committees of one size, among m alternatives."""
     k = len(first)
-    if len(second) != k or not all(0 <= a < m for a in (*first, *second)):
-        raise ValueError(f"give two committees of one size, with alternatives from 0 to {m - 1}")
-    elected = elected_bits(np.array([[first], [second]], np.int16), m)
+    limits.check_seats(m, k)
+    committees = [[checked_committee(first, m, k)], [checked_committee(second, m, k)]]
+    elected = elected_bits(np.array(committees, np.int16), m)
     return float(mean_overlap(members_apart(elected), 1, m, k)[0, 1])

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from avr_bench.calling.judging import judge_elected, require_same_judgements
+from avr_bench.calling.judging import judge_elected
 from avr_bench.kernels.arrays import Array, Committees, Flags, Ints
 from avr_bench.metrics.core.cell_result import CellResult
 from avr_bench.metrics.core.kind import Block, Board, Kind, Stored, require
@@ -37,9 +37,6 @@ class Rates(Kind[Verdicts, Standing]):
 
     def compute(self, block: Block) -> tuple[Flags, Counts]:
         job, batch = block.job, block.batch
-        for axiom in job.axioms:
-            if not block.recall.holds(axiom):
-                require_same_judgements(axiom, batch, block.committees[0])
 
         def judge(axioms: Sequence[Entry[Any]], rules: Any) -> Flags:
             return judge_elected(axioms, batch, block.committees[rules])

@@ -5,7 +5,7 @@ from typing import Any, cast
 
 import numpy as np
 
-from avr_bench.calling.judging import distinct_committees, require_same_judgements
+from avr_bench.calling.judging import distinct_committees
 from avr_bench.kernels.arrays import Array, Committees, Floats, Ints
 from avr_bench.metrics.core.cell_result import CellResult
 from avr_bench.metrics.core.kind import Block, Board, Kind, Stored, require
@@ -32,10 +32,7 @@ class Values(Kind[Measured, dict[str, Standing]]):
     def compute(self, block: Block) -> tuple[Readings | None, Counts]:
         if not (measures := block.job.judges.get(self.name)):
             return None, {}
-        new = [entry for entry in measures if not block.recall.holds(entry)]
-        for entry in new:
-            require_same_judgements(entry, block.batch, block.committees[0])
-        if len(new) < len(measures):
+        if any(map(block.recall.holds, measures)):
             return self._partly_saved(block, measures), {}
         return measure_elected(measures, block.batch, block.committees, block.job.diagnostics), {}
 

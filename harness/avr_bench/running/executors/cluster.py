@@ -17,7 +17,7 @@ import cloudpickle
 
 from avr_bench.errors import InputError, install_advice
 from avr_bench.running.executors import relay
-from avr_bench.running.executors.packing import HOW_TO_SEND, CannotSendError, Code, Packed
+from avr_bench.running.executors.packing import Code, Packed
 from avr_bench.running.executors.tasks import Task, Watcher
 from avr_bench.support.activity import Status
 
@@ -140,10 +140,6 @@ class ClusterExecutor:
                 "several Dask workers were lost in turn while they held the same task: see their "
                 "logs; the same command resumes the run"
             ) from None
-        if isinstance(answer, CannotSendError):
-            raise InputError(
-                f"{answer}: install its modules on every worker as they are here, or {HOW_TO_SEND}"
-            )
         if isinstance(answer, Exception):
             raise answer
         return answer

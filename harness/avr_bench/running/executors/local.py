@@ -17,7 +17,7 @@ from loky.backend import resource_tracker
 from avr_bench.errors import InputError, PluginError
 from avr_bench.running.executors import worker
 from avr_bench.running.executors.forking import interrupts_held, spares
-from avr_bench.running.executors.packing import HOW_TO_SEND, CannotSendError, Code, Packed
+from avr_bench.running.executors.packing import CannotSendError, Code, Packed
 from avr_bench.running.executors.tasks import Task, Watcher, overdue, staying_here
 from avr_bench.support.activity import STATUS_BYTES, Status
 
@@ -118,7 +118,7 @@ class LocalExecutor:
             del one.tasks[future]
             if self.say and isinstance(error, CannotSendError):
                 if not self._said:
-                    self.say(staying_here(f"{error}. To use all cores, {HOW_TO_SEND}"))
+                    self.say(staying_here(f"{error.problem}. To use all cores, {error.remedy}"))
                 self._said = True
                 yield task.key, task.perform()
             else:

@@ -1,6 +1,7 @@
 """The unit that executors run, and the interface they share."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
 from typing import Any, Protocol, TypeVar
 
@@ -25,8 +26,11 @@ class Task:
     def perform(self) -> Any:
         """Make the call here. A plugin's error is marked with this task's key."""
         try:
-            with importing_helpers():
-                arguments = [a.open() if isinstance(a, Packed) else a for a in self.arguments]
+            with importing_helpers(), ExitStack() as stack:
+                arguments = [
+                    stack.enter_context(item.opened()) if isinstance(item, Packed) else item
+                    for item in self.arguments
+                ]
                 startup.resume_collection()
                 return self.function(*arguments)
         except PluginError as error:
