@@ -62,7 +62,7 @@ def test_a_thousand_times_the_counts(figure: Figure, tmp_path: Path) -> None:
 
 
 def test_harness_cost_of_a_plain_rule(figure: Figure) -> None:
-    @ab.rule("first-k")
+    @ab.rule("first-k", pure=True)
     def first_k(profile: ab.Profile, k: int) -> list[int]:
         return list(range(k))
 
