@@ -24,7 +24,7 @@ from avr_bench.plugins.entries import Entry
 from avr_bench.plugins.plugin_files import leaving_no_helpers
 from avr_bench.plugins.plugin_kinds import Plugin
 from avr_bench.queries.evaluator import Evaluator, obstacle
-from avr_bench.suites.resolver import Resolver
+from avr_bench.suites.resolver import Resolver, as_mapping
 from avr_bench.support import activity
 
 _LEARNER_SIZES = 2  # each costs a model
@@ -73,8 +73,8 @@ def verify(
 
     An import name, such as `my_package.rules`, stands for all the plugins in that module.
     """
-    if isinstance(plugin, dict) and "use" in plugin:
-        parameters = plugin | parameters
+    if isinstance(plugin, dict):
+        parameters = as_mapping("plugin", {"use": plugin, **parameters})
         plugin = parameters.pop("use")
     items: list[tuple[str, Any]]
     if not isinstance(plugin, str):
@@ -279,9 +279,10 @@ def _verify_distribution(entry: Entry[Any], resolver: Resolver, found: Verificat
         try:
             if len({drawn(m, k, n) for _ in range(3)}) > 1:
                 found.failures.setdefault(repeatable, f"it must draw from `rng` alone\n{where}")
-            _, drew_elsewhere = watched(partial(drawn, m, k, n))
-            if entry.pure and drew_elsewhere:
-                found.failures.setdefault(ONLY_RNG, OTHER_GENERATOR)
+            if entry.pure:
+                _, drew_elsewhere = watched(partial(drawn, m, k, n))
+                if drew_elsewhere:
+                    found.failures.setdefault(ONLY_RNG, OTHER_GENERATOR)
         except PluginError as error:
             check = repeatable if isinstance(error, UnrepeatableError) else valid
             found.failures.setdefault(check, f"{error.detail}\n{where}")

@@ -114,9 +114,12 @@ def _advice_on_lots(plugin: Plugin) -> str:
             "Only rules and distributions get an `rng`. If it must draw lots, use the functions of "
             "`np.random`, such as `np.random.permutation(m)`, which follow the suite's seed."
         )
-    arguments = "profile, k" if plugin.form in ("profile", "tied") else "batch"
+    if plugin.form in ("profile", "tied"):
+        arguments, m = "profile, k", "profile.m"
+    else:
+        arguments, m = "batch", "batch.m"
     return (
         "To draw lots, take an argument named `rng` in place of a generator of your own:\n"
         f"    def my_rule({arguments}, rng):\n"
-        f"        order = rng.permutation({arguments.partition(',')[0]}.m)"
+        f"        order = rng.permutation({m})"
     )

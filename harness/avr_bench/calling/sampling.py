@@ -10,7 +10,7 @@ from avr_bench.ballot_files.other_libraries import as_profile, is_profile
 from avr_bench.calling import lots
 from avr_bench.calling.repeating import require_repeat
 from avr_bench.elections.ballots import Ballots
-from avr_bench.elections.name_tables import numerals
+from avr_bench.elections.name_tables import numerals, same_names
 from avr_bench.elections.profile import Profile
 from avr_bench.kernels.arrays import Array
 from avr_bench.plugins.entries import Entry
@@ -100,5 +100,5 @@ def sample_relabelled(
     if drawn.names is None:
         return shuffled
     # In a mixture, some profiles may have no names. Theirs must not give away the shuffle.
-    is_unnamed = (drawn.names == np.array(numerals(m), object)).all(axis=1, keepdims=True)
+    is_unnamed = (drawn.names == same_names(numerals(m), size)).all(axis=1, keepdims=True)
     return replace(shuffled, names=np.where(is_unnamed, drawn.names, shuffled.all_names()))

@@ -13,7 +13,7 @@ from avr_bench.counterexamples.ballot_forms import BallotForm
 from avr_bench.elections.ballots import Ballots
 from avr_bench.elections.batch import Batch
 from avr_bench.elections.cell import Cell
-from avr_bench.elections.name_tables import name_table
+from avr_bench.elections.name_tables import same_names
 from avr_bench.elections.naming import ballot_texts, letters, names_of
 from avr_bench.elections.profile import Profile
 from avr_bench.elections.shrinking import Case
@@ -75,7 +75,7 @@ class Runs:
     def batch(self, ballots: Ballots, k: int) -> Batch:
         """Return those ballots under its approval setting, named as an example would be."""
         if ballots.names is None:
-            ballots = replace(ballots, names=name_table([letters(ballots.m)] * len(ballots)))
+            ballots = replace(ballots, names=same_names(letters(ballots.m), len(ballots)))
         return Batch(ballots, k, self.evaluator.settings.approval)
 
     def each(self, ask: Callable[[FirstRun], Array], ballots: Ballots, k: int) -> Array:

@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 
 from avr_bench.elections.coordinates import Coordinates, Points, joined
-from avr_bench.elections.name_tables import name_table, numerals
+from avr_bench.elections.name_tables import name_table, numerals, same_names
 from avr_bench.elections.profile import Profile, place_type, places_by
 from avr_bench.kernels import kernel
 from avr_bench.kernels.arrays import Array, Flags, Ints, SmallInts, frozen
@@ -153,7 +153,7 @@ class Ballots:
     def all_names(self) -> Array:
         """Return [profile, alternative] names, which are the numbers if none were given."""
         if self.names is None:
-            return np.tile(np.array(numerals(self.m), object), (len(self), 1))
+            return same_names(numerals(self.m), len(self))
         return self.names
 
     def take(self, profiles: Array | list[int] | slice) -> Self:
@@ -211,7 +211,10 @@ class Ballots:
         )
 
     def in_tie_order(self, sources: Ints) -> Self:
-        """Return the same elections, `relabelled`. Even a name that is a number stays as it was."""
+        """Return these elections, renumbered as by `relabelled`, to break ties in another order.
+
+        Every alternative keeps its name, even if that is only its old number.
+        """
         return replace(self, names=self.all_names()).relabelled(sources)
 
     def digest(self) -> bytes:

@@ -238,7 +238,9 @@ def _replacing(
         new_lines = np.arange(counts.shape[1])
         points = points.of_ballots(new_lines - (new_lines > lines[:, None]))
     names = None if ballots.names is None else ballots.names[origins]
-    return batch.holding(Ballots(batch.m, counts, columns, flags, real, None, points, names))
+    return batch.holding(
+        Ballots(batch.m, counts, columns, flags, real, coordinates=points, names=names)
+    )
 
 
 def _listed(batch: Batch) -> Flags:

@@ -29,10 +29,14 @@ def name_table(names: Sequence[tuple[str, ...]]) -> Array | None:
         return _only_row(names[0])
     if len(set(names)) > 1:
         return np.array(names, object)
-    row = _only_row(names[0])
-    return None if row is None else row.repeat(len(names), axis=0)
+    return None if _only_row(names[0]) is None else same_names(names[0], len(names))
+
+
+def same_names(names: tuple[str, ...], profiles: int) -> Array:
+    """Return the table for that many profiles, which all have those names."""
+    return np.array([names], object).repeat(profiles, axis=0)
 
 
 @lru_cache(maxsize=64)  # a call on a single profile would feel the making of an array
 def _only_row(names: tuple[str, ...]) -> Array | None:
-    return None if names == numerals(len(names)) else frozen(np.array([names], object))
+    return None if names == numerals(len(names)) else frozen(same_names(names, 1))

@@ -43,9 +43,8 @@ class FileCheck:
         if_lacking = [_ABSENT] if is_compiled(path) or path.suffix == ".py" else []
         if name is not None and name in self.working.files:
             return [self.tree.top / name] if name in self.tree.files else if_lacking
-        if (
-            is_compiled(path) and name in self.working.unversioned
-        ):  # it was built in the working tree
+        was_built_in_working_tree = is_compiled(path) and name in self.working.unversioned
+        if was_built_in_working_tree:
             return [] if self.tree is self.working else if_lacking
         if path in self._installed_copies:
             return self._namesakes(self._installed_copies[path]) or if_lacking

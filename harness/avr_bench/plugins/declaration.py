@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from itertools import islice
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -63,12 +64,10 @@ class Declaration:
         return sorted({path for path, _ in self._stamps_now().items() ^ self.stamps.items()})
 
     def _matches(self, pattern: str) -> list[str]:
-        files = []
-        for seen, name in enumerate(glob_matches(self.folder, pattern)):
-            if seen >= MOST_PATHS:
-                raise TooManyFilesError(f"{pattern} matches more than {MOST_PATHS:,} files")
-            files.append(name)
-        return sorted(files)
+        matches = sorted(islice(glob_matches(self.folder, pattern), MOST_PATHS + 1))
+        if len(matches) > MOST_PATHS:
+            raise TooManyFilesError(f"{pattern} matches more than {MOST_PATHS:,} files")
+        return matches
 
     def _stamps_now(self) -> dict[Path, Stamp]:
         paths = [path for place in self.data_places() for path in files_under(self.folder / place)]

@@ -63,6 +63,7 @@ def kernel_grounds(plugin: Plugin, built_in: bool) -> Grounds | None:
     Plugins with the same source and the same `reads` have the same grounds, and so share kernels.
     """
     try:
+        # A closure, say, may hold a kernel from anywhere. Only such a plugin is known by a token.
         is_made_at_run_time = _identity(plugin) == _token(plugin)
         if not plugin.pure or is_made_at_run_time or _doubt(plugin, built_in):
             return None

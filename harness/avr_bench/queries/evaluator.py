@@ -95,9 +95,8 @@ class Evaluator:
             self.models[key] = ModelCache(self.say).fitted(fits, train_here=True)
         if activity.entry_at_work() is None:  # a plugin that calls us is in a block of its own
             activity.at_block(0)
-        return elect_batch(
-            rule, batch, partial(_generator, seed), self.models.get(key), None, rounds
-        )
+        rng = partial(_generator, seed)
+        return elect_batch(rule, batch, rng, self.models.get(key), rounds=rounds)
 
     def first_run(self, rule: Entry[Rule], batch: Batch, seed: Seed = 0) -> FirstRun:
         """What the rule elects, or an error if it does not repeat that under the seed."""

@@ -8,7 +8,7 @@ from avr_bench.plugins.discovery import Registry, installed
 from avr_bench.plugins.entries import Entry
 from avr_bench.plugins.plugin_kinds import Plugin
 from avr_bench.queries.evaluator import Evaluator
-from avr_bench.suites.resolver import Resolver
+from avr_bench.suites.resolver import Resolver, as_mapping
 
 _ATOMS = (str, int, float, bool, type(None))
 _MOST_KEPT = 256
@@ -27,9 +27,9 @@ class Requests:
         """Return the entry for a name, a plugin, a function or a mapping with the key `use`."""
         if isinstance(use, str) and not parameters and (known := self._entries.get((kind, use))):
             return known  # the usual request, for which making a key would be felt
-        if isinstance(use, dict) and "use" in use:  # taken apart, so that it can be remembered
-            parameters = use | dict(parameters)
-            return self.entry(kind, parameters.pop("use"), parameters)
+        if isinstance(use, dict):  # taken apart, so that it can be remembered
+            item = as_mapping(kind, {"use": use, **parameters})
+            return self.entry(kind, item.pop("use"), item)
         key: tuple[Any, ...] | None = None
         if isinstance(use, str | Plugin) and all(map(_is_plain, parameters.values())):
             # `repr` tells 1 from 1.0 and True.

@@ -107,7 +107,7 @@ class Resolver:
 
     def _requests(self, kind: str, item: Any, place: str) -> list[_Request]:
         """Return a request for each plugin, and each swept value, that the item stands for."""
-        given = _keys_of(kind, item)
+        given = as_mapping(kind, item)
         use, label, sweep = given.pop("use"), given.pop("as", None), given.pop("sweep", {})
         if kind == "distribution" and (is_profile(use) or holds_profiles(use)):
             use, given["paths"], label = "files", use, "profiles" if label is None else label
@@ -264,7 +264,7 @@ def _label(label: Any) -> str:
     return text
 
 
-def _keys_of(kind: str, item: Any) -> dict[str, Any]:
+def as_mapping(kind: str, item: Any) -> dict[str, Any]:
     """Return an item as a mapping with the key `use`.
 
     In a call such as `sample({"use": "urn"}, alpha=1)`, the value of `use` is itself a mapping. Its
@@ -275,7 +275,7 @@ def _keys_of(kind: str, item: Any) -> dict[str, Any]:
     given = {spelled(str(key), ("use", "as", "sweep")): value for key, value in item.items()}
     if "use" not in given:
         raise InputError(f"an entry needs `use:` with a name, as in {{use: my-{kind}, ...}}")
-    inner = _keys_of(kind, given.pop("use"))
+    inner = as_mapping(kind, given.pop("use"))
     return inner | given
 
 

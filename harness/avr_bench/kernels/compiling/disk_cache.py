@@ -26,6 +26,7 @@ import numpy as np
 
 from avr_bench.kernels.compiling.turns import turn_to_compile
 from avr_bench.support import activity, numba_runtime
+from avr_bench.support.digests import digest
 from avr_bench.support.harness_source import harness_digest, is_harness_outdated
 
 _kernel_names: WeakKeyDictionary[ModuleType, set[str]] = WeakKeyDictionary()
@@ -63,7 +64,8 @@ class KernelCache:
             variant, entry = names
             if not self._is_whole(entry):
                 self._turns.stack.enter_context(turn_to_compile(self._path(variant, "lock")))
-                if not self._is_whole(entry):  # as it is if another process had the turn first
+                # Another process may have saved the kernel while we waited for our turn.
+                if not self._is_whole(entry):
                     return None
             # The public `load_overload` would first import the whole compiler.
             return self._numbas._load_overload(*arguments, **options)
@@ -120,7 +122,7 @@ def _grounds_of(function: Callable[..., Any]) -> activity.Grounds | None:
 
 
 def _is_top_level(function: Callable[..., Any]) -> bool:
-    """Return whether its module holds it under its name.
+    """Return whether the function's module holds this very function under its name.
 
     Otherwise one definition may have made several kernels, with other values frozen into each.
     """
@@ -140,4 +142,4 @@ def _is_redefinition(function: Callable[..., Any]) -> bool:
 
 
 def _short_digest(parts: tuple[Any, ...]) -> str:
-    return sha256(repr(parts).encode()).hexdigest()[:16]
+    return digest(repr(parts))[:16]

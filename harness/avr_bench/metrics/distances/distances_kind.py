@@ -69,6 +69,7 @@ def cell_distances(result: CellResult, distances: Iterable[EntryRecord]) -> Floa
 
 def pooled_overlap(cells: Sequence[CellResult], name: str) -> Floats:
     """[rule, rule] means over the cells' profiles, from that count of differing members."""
+    # Dividing by one profile leaves each cell's sum of distances.
     sums = [mean_overlap(result.counts[name], 1, result.cell.m, result.cell.k) for result in cells]
     total: Floats = np.sum(sums, axis=0)
     return total / sum(result.profiles for result in cells)

@@ -26,7 +26,8 @@ class Provenance:
 
     start: int
     stop: int
-    # Digests, under PROFILES, ASSEMBLY and names such as `rule borda`. None vouches for nothing.
+    # Digests, under PROFILES, ASSEMBLY and names such as `rule borda`. A name has None if its
+    # work must not be reused.
     keys: dict[str, str | None]
 
     def shared_with(self, other: "Provenance") -> frozenset[str]:

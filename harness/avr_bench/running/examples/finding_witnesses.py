@@ -64,7 +64,7 @@ def witnesses_in(
 def _example(axiom: Entry[Axiom], run: FirstRun, chunk: Chunk) -> Example | None:
     from_file, searches = isinstance(chunk.source, Election), axiom.plugin.searches
     keeps_names = from_file or has_names(run.batch.profiles[0])
-    is_slow = searches or _places(run) > _PLACES // _FEW_ORDERS  # so not to be repeated often
+    is_slow = searches or _places(run) > _PLACES // _FEW_ORDERS  # and shrinking runs it often
     is_shrunk = not (from_file or is_slow or run.elected.labels is not None)
     if is_shrunk:
         run = _shrunk(axiom, run)

@@ -68,7 +68,7 @@ class Code:
         decimal.setcontext(self.arithmetic)
 
     def check(self) -> None:
-        """Raise an error if this process has imported a module that the caller has otherwise."""
+        """Raise an error if a module that was imported here may differ from the caller's copy."""
         for name, file in module_files(self.digests.keys() - _checked).items():
             if file_digest(Path(file)) != self.digests[name]:
                 raise CannotSendError(f"a worker's module {name}, at {file}, differs from yours")
