@@ -29,12 +29,15 @@ from .errors import PluginError as PluginError
 from .errors import install_advice as install_advice
 from .errors import located as located
 from .errors import unknown as unknown
+from .kernels.tie_choices import first_in_tie_order as first_in_tie_order
+from .kernels.tie_choices import last_in_tie_order as last_in_tie_order
 from .limits import check_profile_size as check_profile_size
 from .limits import committee_limit as committee_limit
 from .limits import is_small as is_small
 from .limits import size_limit as size_limit
 from .metrics.distances.overlap import overlap as overlap
 from .plugins.claims import Claim as Claim
+from .plugins.claims import Implication as Implication
 from .plugins.decorators import axiom as axiom
 from .plugins.decorators import ballot_format as ballot_format
 from .plugins.decorators import distance as distance

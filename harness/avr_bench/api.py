@@ -5,6 +5,7 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
+from avr_bench.counterexamples.budget import Budget
 from avr_bench.display.renderers.progress_bar import progress_display
 from avr_bench.display.tables import property_tables
 from avr_bench.errors import PluginError
@@ -58,21 +59,30 @@ def properties(
     axioms: Any = None,
     *,
     ballots: str | None = None,
-    seconds: float = 10,
+    seconds: float | None = None,
+    profiles: int | None = None,
+    examples: Any = None,
     seed: int = 0,
     jobs: int | None = None,
     progress: bool = True,
 ) -> Rows:
     """A row for each rule and axiom, with its `status`, an `example` if refuted, and a `note`.
 
-    By default the axioms are all but searches. `seconds` bounds the search for each pair.
-    Raises PluginError if a search refutes what a rule claims.
+    By default the axioms are all but searches. Each pair is searched for up to 10 seconds, unless
+    `seconds` or `profiles` sets its budget, and `examples` are profiles or ballot files to try first.
+    Where a plugin fails or hangs the status is `failed`, and after Ctrl-C the cells that were not
+    settled are `interrupted`; both are reported on standard error. Raises PluginError if an example
+    refutes what a rule claims.
     """
-    suite = suite_of(rules, axioms, seed)
+    suite, budget = suite_of(rules, axioms, seed), Budget.of(seconds, profiles)
     with progress_display(progress) as display:
-        cells = tabulate(suite, ballots, seconds, jobs, display if progress else Progress())
+        cells = tabulate(
+            suite, ballots, budget, jobs, display if progress else Progress(), examples
+        )
+        for problem in property_tables.problems(cells, suite):
+            display.say(problem)
     for cell in cells:
         if cell.claimed and cell.example:
             detail = f"it claims to satisfy {cell.axiom}, but that is refuted:\n{cell.example}"
             raise PluginError("rule", cell.rule, detail)
-    return Rows(map(property_tables.row_of, cells))
+    return Rows(property_tables.row_of(cell, suite) for cell in cells)

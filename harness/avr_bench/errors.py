@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
 from enum import IntEnum
+from typing import Any
 
 
 class ExitCode(IntEnum):
@@ -26,7 +27,14 @@ class TooManyAlternativesError(InputError):
 
 
 class OutOfTimeError(Exception):
-    """A compiled search has run past its time limit."""
+    """A plugin has run past its time limit on one profile."""
+
+
+class TimeUpError(BaseException):
+    """Some work of ours has used up its time or its budget, through no plugin's fault.
+
+    It is no `Exception`, so that it passes through a plugin's code unhindered.
+    """
 
 
 class PluginError(Exception):
@@ -39,6 +47,12 @@ class PluginError(Exception):
         self.kind, self.label, self.detail = kind, label, detail
         self.index = index  # of the profile in its cell, where known
         self.task = task  # the key of the task that it failed in
+        # The batch that the plugin was given, and the place there of the profile at fault if known.
+        self.asked: tuple[Any, int | None] | None = None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # The batch may be large, so it stays in the process that had it.
+        return type(self), (self.kind, self.label, self.detail, self.index, self.task)
 
     def __str__(self) -> str:
         return f"{self.kind} {self.label!r} failed: {self.detail}"

@@ -49,7 +49,7 @@ def meek(e, order):
     def up(x):
         return Fraction(ceil(x * 10**9), 10**9)
 
-    keep, hopeful, elected, previous = dict.fromkeys(order, Fraction(1)), list(order), [], None
+    keep, hopeful, elected = dict.fromkeys(order, Fraction(1)), list(order), []
     rankings = _rankings(e)
     while len(elected) < e.k < len(elected + hopeful):
         totals = dict.fromkeys(order, Fraction(0))
@@ -62,15 +62,15 @@ def meek(e, order):
         new = [a for a in hopeful if totals[a] >= quota]
         elected, hopeful = elected + new, [a for a in hopeful if a not in new]
         surplus = max(0, sum(totals[a] - quota for a in elected))
-        stalled = previous is not None and surplus >= previous
+        lowered = {a: min(1, up(up(keep[a] * quota) / totals[a])) for a in elected}
+        stalled = all(lowered[a] >= keep[a] for a in elected)
         if not new and (surplus < Fraction(1, 10**6) or stalled):
             least = min(totals[a] for a in hopeful)
             loser = [a for a in hopeful if totals[a] <= least + surplus][-1]
             hopeful.remove(loser)
-            keep[loser], previous = 0, None
+            keep[loser] = 0
         else:
-            keep |= {a: min(1, up(up(keep[a] * quota) / totals[a])) for a in elected}
-            previous = None if new else surplus
+            keep |= lowered
     return (elected + hopeful)[: e.k]
 
 

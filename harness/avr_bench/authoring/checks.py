@@ -12,11 +12,13 @@ from avr_bench.authoring import trial_profiles
 from avr_bench.calling.judging import distances_from, judge, measure
 from avr_bench.calling.lots import draws_lots, watched
 from avr_bench.calling.rerunning import Finding
+from avr_bench.calling.tie_orders import FEW_ORDERS, under_orders
+from avr_bench.calling.tied_committees import tied_committees
 from avr_bench.elections.batch import Batch
 from avr_bench.elections.profile import Profile
 from avr_bench.errors import PluginError
 from avr_bench.kernels.arrays import Committees, Flags, Ints
-from avr_bench.metrics.rates.claim_counts import covered_by
+from avr_bench.plugins.claims import covered_by
 from avr_bench.plugins.decorators import rule
 from avr_bench.plugins.entries import Entry
 from avr_bench.queries.evaluator import Evaluator, obstacle
@@ -78,6 +80,8 @@ class Checks:
         self._erratic = evaluator.resolver.one("rule", _erratic)
         if getattr(entry.plugin, "anonymous", False):
             self.on_one["no dependence on voter order, as `anonymous` says"] = self._anonymous
+        if getattr(entry.plugin, "neutral", False):
+            self.on_one["only ties depend on the numbering, as `neutral` says"] = self._neutral
         if self.kind == "distance":
             self.on_one["the same in both directions"] = self._symmetric
         if entry.pure:
@@ -208,9 +212,7 @@ class Checks:
     def _keeps_claims(self, profile: Profile, k: int) -> str | None:
         batch, committee = Batch.of([profile], k), self.answer(profile, k)
         for axiom in self.claimed:
-            covered = any(
-                covered_by(batch, c.ballots, c.top_k)[0] for c in self.entry.claims(axiom)
-            )
+            covered = any(covered_by(batch, c.scope)[0] for c in self.entry.claims(axiom))
             if (
                 covered
                 and _is_quick(axiom, batch)
@@ -230,6 +232,21 @@ class Checks:
         other = self.answer(profile.take(np.arange(len(profile.counts))[::-1]), k)
         same = answer == other or draws_lots(self.entry)
         return None if same else f"it gave {answer}, but {other} with the ballots reversed"
+
+    def _neutral(self, profile: Profile, k: int) -> str | None:
+        run = self.evaluator.first_run(self.entry, Batch.of([profile], k))
+        if draws_lots(self.entry):
+            return "it draws lots, so it cannot be neutral=True"
+        if not (told := tied_committees(run, FEW_ORDERS)).are_all:
+            return None
+        for reordered in under_orders(run, FEW_ORDERS):
+            for committee in _as_tuples(reordered.elected.committees):
+                if committee not in told.committees:
+                    return (
+                        f"under another tie order it elects {committee}, which is not among the "
+                        f"tied committees that it tells of, {told.committees[:4]}"
+                    )
+        return None
 
     def suspects(self, rng: np.random.Generator, m: int, k: int) -> list[Profile]:
         """Profiles, out of many more than the other checks see, on which a claimed axiom fails."""

@@ -18,7 +18,7 @@ from avr_bench.calling.sampling import sample
 from avr_bench.elections.naming import ballot_texts
 from avr_bench.elections.profile import Profile
 from avr_bench.elections.shrinking import shrink
-from avr_bench.errors import InputError, PluginError
+from avr_bench.errors import InputError, PluginError, TimeUpError
 from avr_bench.plugins.discovery import installed
 from avr_bench.plugins.entries import Entry
 from avr_bench.plugins.plugin_files import leaving_no_helpers
@@ -171,6 +171,8 @@ def _try_wide(checks: Checks, rng: np.random.Generator, found: Verification) -> 
                     wrong = past_64.complaint(checks, rng)
         except PluginError as error:
             problem = error.detail
+        except TimeUpError:
+            problem = f"it gave no answer within {_WIDE_SECONDS:g} s"
         except past_64.NumbersMatterError:
             found.observations.append(
                 "its answers depend on the alternatives' numbers, so none were compared past 64"

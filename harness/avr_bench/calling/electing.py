@@ -14,10 +14,12 @@ from avr_bench.calling.repeating import require_repeat
 from avr_bench.calling.sampling import shuffled_labels
 from avr_bench.calling.training import Model
 from avr_bench.elections.batch import Batch
+from avr_bench.errors import PluginError
 from avr_bench.kernels.arrays import Committees, Flags, Ints
 from avr_bench.kernels.committees import in_order, members_of, positions_of
 from avr_bench.kernels.masks import alternatives_of, flags_from, sizes_of
 from avr_bench.kernels.recording import Round, is_recording, recorded, recording
+from avr_bench.kernels.tie_choices import Follower, current_follower, followed_by, followed_steps
 from avr_bench.plugins.entries import Entry
 from avr_bench.plugins.parameters import taken_by
 from avr_bench.plugins.plugin_kinds import Rule
@@ -63,15 +65,18 @@ def elect_batch(
     fitted: Fitted | None = None,
     labels: Ints | None = None,
     rounds: list[Round] | None = None,
+    follower: Follower | None = None,
 ) -> Elected:
     """Return the rule's committees. `rng` makes its generator, which most rules never need.
 
     Under `ties: random`, `labels` gives the order of the alternatives in place of a fresh one.
     If `rounds` is a list, it receives the rounds of this rule, and of none that it runs in turn.
+    Likewise a `follower` settles the ties of this rule alone.
     """
-    if rounds is None and not is_recording():  # the usual case, which is spared the microsecond
-        return _elect_repeatably(rule, batch, rng, fitted, labels)
-    with recording(rounds):
+    nobody_listens = rounds is None and follower is None
+    if nobody_listens and not is_recording() and current_follower() is None:
+        return _elect_repeatably(rule, batch, rng, fitted, labels)  # which spares a microsecond
+    with recording(rounds), followed_by(follower):
         return _elect_repeatably(rule, batch, rng, fitted, labels)
 
 
@@ -136,13 +141,12 @@ def _elect(
             return _mapped_back(_run(rule, mirrored, values | model, False), labels, batch)
         return _run(rule, batch, values | model, last=rule.ties == "last")
 
-    with rule.running():
-        if fitted is None:
-            return run()
-        if fitted.other is None or batch.ballots.origins is None:
-            return run(model=fitted.model)
-        seen = np.isin(batch.ballots.origins, fitted.seen)
-        return _either(seen, run(model=fitted.other), run(model=fitted.model))
+    if fitted is None:
+        return run()
+    if fitted.other is None or batch.ballots.origins is None:
+        return run(model=fitted.model)
+    seen = np.isin(batch.ballots.origins, fitted.seen)
+    return _either(seen, run(model=fitted.other), run(model=fitted.model))
 
 
 def _mirrored(batch: Batch) -> tuple[Ints, Batch]:
@@ -171,8 +175,19 @@ def _either(use_left: Flags, left: Elected, right: Elected) -> Elected:
 
 
 def _run(entry: Entry[Rule], batch: Batch, values: dict[str, Any], last: bool) -> Elected:
-    rule = entry.plugin
+    """Return what the rule elects on the batch as given. An error keeps that batch, to show it."""
     recorded().clear()  # a rule may be run twice, to see whether it draws lots
+    followed_steps().clear()
+    try:
+        with entry.running():
+            return _run_in_its_form(entry.plugin, batch, values, last)
+    except PluginError as error:
+        place = None if error.index is None else error.index - activity.first_profile()
+        error.asked = batch, place
+        raise
+
+
+def _run_in_its_form(rule: Rule, batch: Batch, values: dict[str, Any], last: bool) -> Elected:
     if rule.form in ("profile", "tied"):
         return _run_easy(rule, batch, values, last)
     if rule.searcher and not _scores_all(rule, batch):
@@ -201,6 +216,8 @@ def _run_easy(rule: Rule, batch: Batch, values: dict[str, Any], last: bool) -> E
     chosen, options = [], []
     for index, profile in enumerate(batch.profiles):
         activity.at_profile(index)
+        if index:  # a single question is always answered
+            activity.check_time(0)
         returned = function(profile, k, **values)
         if rule.form == "profile":
             chosen.append(checked_committee(returned, m, k))

@@ -2,25 +2,27 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from enum import IntEnum
 from functools import cached_property, partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from avr_bench.calling.electing import Elected, Fitted, elect_batch, require_same_committees
-from avr_bench.calling.lots import has_drawn, with_lots_from_ballots
+from avr_bench.calling.electing import Elected
+from avr_bench.calling.first_run import FirstRun
 from avr_bench.calling.repeating import repeatable_judgements
+from avr_bench.calling.tie_orders import FEW_ORDERS
+from avr_bench.calling.tied_committees import tied_committees
 from avr_bench.elections.ballots import Ballots
 from avr_bench.elections.batch import Batch
 from avr_bench.elections.changes import Changes
 from avr_bench.elections.groups import GroupEdit
 from avr_bench.elections.profile import Profile
-from avr_bench.errors import InputError, PluginError
+from avr_bench.errors import InputError
 from avr_bench.kernels.arrays import Array, Committees, Flags, Ints
 from avr_bench.plugins.entries import Entry
-from avr_bench.plugins.plugin_kinds import Axiom, Rule
+from avr_bench.plugins.plugin_kinds import Axiom
 from avr_bench.plugins.witness import Witness
 from avr_bench.support import activity
 
@@ -39,48 +41,6 @@ class Finding(IntEnum):
 
 class _CannotRerunError(BaseException):
     """Not an `Exception`, so that it passes through the axiom's code unhindered."""
-
-
-@dataclass(frozen=True)
-class FirstRun:
-    """A rule with what it elected on a batch, and the means to run it again."""
-
-    rule: Entry[Rule]
-    batch: Batch
-    elected: Elected
-    fitted: Fitted | None = None
-
-    @property
-    def repeats(self) -> bool:
-        """Whether a second run says anything about the first."""
-        plugin = self.rule.plugin
-        return not (plugin.bound or "rng" in plugin.arguments or has_drawn(plugin))
-
-    def again(self, changed: Batch, origins: Ints, originals: Any) -> Committees | None:
-        """The committees on changed profiles, or None if the rule cannot serve their size."""
-        if (changed.m, changed.k) != (self.batch.m, self.batch.k) and (
-            self.fitted or self.rule.refusal(changed.m, changed.k)
-        ):
-            return None
-        labels = None if self.elected.labels is None else self.elected.labels[origins]
-        if labels is not None and originals is not None:  # the same order, with clones together
-            labels = labels.argsort(axis=1)[:, originals].argsort(axis=1, kind="stable")
-        try:
-            elected = elect_batch(self.rule, changed, _no_lots, self.fitted, labels)
-            require_same_committees(self.rule, changed, _no_lots, self.fitted, elected, labels)
-        except PluginError as error:
-            raise _on_changed(error, origins) from error.__cause__
-        return None if elected.drew_lots else elected.committees
-
-
-def _no_lots() -> np.random.Generator:
-    return np.random.default_rng(0)
-
-
-def _on_changed(error: PluginError, origins: Ints) -> PluginError:
-    detail = f"{error.detail}\nThis was on a changed profile, made for an inter-profile axiom."
-    index = activity.first_profile() + int(origins[0]) if origins[0] == origins[-1] else None
-    return PluginError(error.kind, error.label, detail, index)
 
 
 def judge_rules(axioms: Sequence[Entry[Axiom]], runs: Sequence[FirstRun]) -> Array:
@@ -107,58 +67,34 @@ def _judged_together(axioms: Sequence[Entry[Axiom]], runs: Sequence[FirstRun]) -
             sharing[source, repr(axiom.values_for(source))].append(a)
             continue
         for run, own in zip(runs, findings[:, a], strict=True):
-            own[:] = [found for found, _ in _singly(axiom, run)] if run.repeats else own
+            if run.repeats:
+                own[:] = [
+                    judged_singly(axiom, Rerun(run, p, wants_witness=False), profile)[0]
+                    for p, profile in enumerate(run.batch.profiles)
+                ]
     for turn, group in enumerate(sharing.values()):
-        for changes in _changes(axioms[group[0]], runs[0].batch):
+        for changes in changes_of(axioms[group[0]], runs[0].batch):
             activity.at_profile(int(changes.origins[0]))
             activity.advanced((turn + changes.origins[0] / findings.shape[2]) / len(sharing))
-            trial = _Trial(changes)
+            trial = ChangedProfiles(changes)
             for run, own in zip(runs, findings, strict=True):
                 undecided = [a for a in group if _is_open(own[a, changes.origins]).any()]
                 after = trial.committees(run) if undecided else None
                 for a in undecided:
-                    _record(own[a], changes.origins, _verdicts(axioms[a], changes, run, after))
+                    _record(own[a], changes.origins, verdicts_on(axioms[a], changes, run, after))
     findings[[not run.repeats for run in runs]] = Finding.NOT_APPLICABLE  # one may have just drawn
     return findings
 
 
-def witness_of(axiom: Entry[Axiom], run: FirstRun, profile: Profile) -> Witness | None:
-    """Why the rule violates the axiom on the profile, which is its batch's only one, with names."""
-    return with_lots_from_ballots(axiom, run.batch, partial(_first_witness, axiom, run, profile))
-
-
-def _first_witness(axiom: Entry[Axiom], run: FirstRun, profile: Profile) -> Witness | None:
-    committee = tuple(run.elected.committees[0].tolist())
-    if not axiom.plugin.changes:
-        return next(_singly(axiom, run, [profile]))[1]
-    for changes in _changes(axiom, run.batch):
-        after = _Trial(changes).committees(run)
-        verdicts = _verdicts(axiom, changes, run, after)
-        if after is not None and verdicts and verdicts[1].any():
-            i = int(verdicts[1].argmax())
-            built = changes.build(np.array([i]))
-            changed = changes.edit(profile, i) if changes.edit else _named(built, profile)
-            found = _witness(committee, changed, tuple(after[i].tolist()))
-            if explain := axiom.plugin.explain:
-                about = {name: values[i] for name, values in changes.about.items()}
-                with axiom.running():
-                    said = explain(profile, found, about, **axiom.values_for(explain))
-                return replace(found, sentence=said) if isinstance(said, str) else said
-            return found
-    return None
-
-
-def _named(built: Batch, profile: Profile) -> Profile:
-    return replace(built.profiles[0], names=profile.names)
-
-
-def _witness(before: tuple[int, ...], changed: Profile, after: tuple[int, ...]) -> Witness:
+def plain_witness(before: tuple[int, ...], changed: Profile, after: tuple[int, ...]) -> Witness:
+    """Return the plain witness that an axiom gets unless it has words of its own."""
     winners = ", ".join(changed.names[a] for a in after)
     sentence = f"on a changed profile the rule elects {winners}"
     return Witness(sentence, changed=replace(changed, seats=len(after)), before=before, after=after)
 
 
-def _changes(axiom: Entry[Axiom], batch: Batch) -> Iterator[Changes]:
+def changes_of(axiom: Entry[Axiom], batch: Batch) -> Iterator[Changes]:
+    """Yield the changes that an axiom of the form `changes` makes to the batch."""
     source = axiom.plugin.changes
     assert source is not None
     with axiom.running():
@@ -172,7 +108,7 @@ def _changes(axiom: Entry[Axiom], batch: Batch) -> Iterator[Changes]:
             yield changes
 
 
-class _Trial:
+class ChangedProfiles:
     """Changed profiles, built once for all the rules that see the same in them."""
 
     def __init__(self, changes: Changes) -> None:
@@ -183,6 +119,7 @@ class _Trial:
         return np.arange(len(self.changes.origins))
 
     def committees(self, run: FirstRun) -> Committees | None:
+        """Return the rule's committee after each change, or None if it cannot be run again."""
         plugin, keys = run.rule.plugin, self.changes.keys
         view = keys and (plugin.needs == "approvals", not plugin.anonymous)
         if view not in self.built:
@@ -208,7 +145,7 @@ def _is_open(findings: Array) -> Flags:
     return undecided
 
 
-def _verdicts(
+def verdicts_on(
     axiom: Entry[Axiom], changes: Changes, run: FirstRun, after: Committees | None
 ) -> tuple[Flags, Flags] | None:
     """[change]: whether the axiom demands anything, and whether it is violated."""
@@ -232,33 +169,41 @@ def _record(findings: Array, origins: Ints, verdicts: tuple[Flags, Flags] | None
     findings[origins[undecided & verdicts[1]]] = Finding.VIOLATED
 
 
-def _singly(
-    axiom: Entry[Axiom], run: FirstRun, profiles: Sequence[Profile] = ()
-) -> Iterator[tuple[Finding, Witness | None]]:
-    """An axiom in the easy form. Its witness is by default the last profile that it tried."""
-    for p, profile in enumerate(profiles or run.batch.profiles):
-        committee, rerun = tuple(run.elected.committees[p].tolist()), Rerun(run, p, bool(profiles))
-        try:
-            with axiom.running():
-                activity.at_profile(p)
-                activity.advanced(p / len(run.batch))
-                answer = axiom.plugin(profile, committee, rerun, **axiom.values)
-                if not isinstance(answer, bool | np.bool_ | str | Witness | None):
-                    raise TypeError(f"it returned {answer!r}, not True, False or a sentence")
-        except _CannotRerunError:
-            yield Finding.NOT_APPLICABLE, None
-            continue
-        if not answer:
-            yield Finding.KEPT if rerun.was_called else Finding.IDLE, None
-            continue
-        witness = _witness(committee, *rerun.last) if rerun.last else Witness("", before=committee)
-        if isinstance(answer, str):
-            witness = replace(witness, sentence=answer)
-        elif isinstance(answer, Witness):
-            witness = replace(
-                answer, changed=witness.changed, before=committee, after=witness.after
-            )
-        yield Finding.VIOLATED, witness
+def judged_singly(
+    axiom: Entry[Axiom], rerun: "Rerun", profile: Profile
+) -> tuple[Finding, Witness | None]:
+    """Judge by an axiom of the form `rerun`. Its witness is the last profile that it tried."""
+    run, p = rerun.run, int(rerun.origins[0])
+    committee = tuple(run.elected.committees[p].tolist())
+    try:
+        with axiom.running():
+            activity.at_profile(p)
+            activity.advanced(p / len(run.batch))
+            answer = axiom.plugin(profile, committee, rerun, **axiom.values)
+            if not isinstance(answer, bool | np.bool_ | str | Witness | None):
+                raise TypeError(f"it returned {answer!r}, not True, False or a sentence")
+    except _CannotRerunError:
+        return Finding.NOT_APPLICABLE, None
+    if not answer:
+        return Finding.KEPT if rerun.was_called else Finding.IDLE, None
+    witness = plain_witness(committee, *rerun.last) if rerun.last else Witness("", before=committee)
+    if isinstance(answer, str):
+        witness = replace(witness, sentence=answer)
+    elif isinstance(answer, Witness):
+        witness = replace(answer, changed=witness.changed, before=committee, after=witness.after)
+    return Finding.VIOLATED, witness
+
+
+class ChangedRun(NamedTuple):
+    """The rule's run on one changed profile."""
+
+    run: FirstRun
+    originals: Any  # [alternative]: what it was in the first profile, or None if they are the same
+
+    @classmethod
+    def of(cls, first: FirstRun, changed: Batch, after: Committees, originals: Any) -> "ChangedRun":
+        """Return the run in which the first run's rule elected `after` on that batch."""
+        return cls(replace(first, batch=changed, elected=Elected(after)), originals)
 
 
 class Rerun:
@@ -268,6 +213,7 @@ class Rerun:
         self.run, self.origins = run, np.array([p])
         self.wants_witness, self.was_called = wants_witness, False
         self.last: tuple[Profile, tuple[int, ...]] | None = None
+        self.asked: list[ChangedRun] = []  # each single profile so far, if a witness is wanted
 
     def __call__(
         self, changed: Profile, k: int | None = None, reapprove: bool = False
@@ -287,21 +233,37 @@ class Rerun:
             )
         changed = replace(changed, kept=changed.kept and not reapprove)
         originals = list(changed.originals) or np.arange(changed.m).clip(max=first.m - 1)
-        after = self._committees(Ballots.from_profiles([changed]), k, originals)
+        batch = self._batch(Ballots.from_profiles([changed]), k)
+        after = self._committees(batch, originals)
         self.last = changed, tuple(after[0].tolist())
+        if self.wants_witness:
+            self.asked.append(ChangedRun.of(self.run, batch, after, originals))
         return self.last[1]
+
+    def is_tied(self, changed: Profile) -> bool:
+        """Return whether the rule is seen to have several tied committees on that profile.
+
+        It must have the first profile's alternatives. A search can so prefer a clear witness.
+        """
+        batch = self._batch(Ballots.from_profiles([changed]), self.run.batch.k)
+        run = ChangedRun.of(self.run, batch, self._committees(batch, None), None).run
+        return len(tied_committees(run, FEW_ORDERS, enough=2).committees) > 1
 
     def groups(self, edit: GroupEdit, voters: Ints) -> Committees:
         """[group, k]: the committee after each of voters[group, option] has made the edit."""
         step = max(1, _GROUP_ENTRIES // (edit.profile.listed.size + edit.ballots.size))
         slabs = (edit.all_applied(voters[i : i + step]) for i in range(0, len(voters), step))
-        return np.concatenate([self._committees(own, self.run.batch.k, None) for own in slabs])
+        batches = (self._batch(ballots, self.run.batch.k) for ballots in slabs)
+        return np.concatenate([self._committees(batch, None) for batch in batches])
 
-    def _committees(self, ballots: Ballots, k: int, originals: Any) -> Committees:
-        activity.check_time(0)
-        self.was_called, first, origins = True, self.run.batch, self.origins.repeat(len(ballots))
+    def _batch(self, ballots: Ballots, k: int) -> Batch:
+        first, origins = self.run.batch, self.origins.repeat(len(ballots))
         real = None if first.ballots.origins is None else first.ballots.origins[origins]
-        changed = Batch(replace(ballots, origins=real), k, first.approval)
-        if (after := self.run.again(changed, origins, originals)) is None:
+        return Batch(replace(ballots, origins=real), k, first.approval)
+
+    def _committees(self, changed: Batch, originals: Any) -> Committees:
+        activity.check_time(0)
+        self.was_called = True
+        if (after := self.run.again(changed, self.origins.repeat(len(changed)), originals)) is None:
             raise _CannotRerunError
         return after

@@ -216,14 +216,33 @@ def _ballots(parser: ArgumentParser) -> None:
     )
 
 
+def _budget(parser: ArgumentParser, extent: str) -> None:
+    parser.add_argument(
+        "--seconds", type=float, help=f"the time {extent} (default: 10, or none with --profiles)"
+    )
+    parser.add_argument(
+        "--profiles",
+        metavar="N",
+        type=int,
+        help=f"the profiles to try {extent}, which gives the same answer on every machine",
+    )
+
+
 def _properties(parser: ArgumentParser) -> None:
     parser.add_argument("rules", nargs="+", metavar="RULE", help=_ENTRY)
     parser.add_argument(
         "--axioms", nargs="+", action="extend", metavar="AXIOM", help="likewise (default: all)"
     )
     _ballots(parser)
+    _budget(parser, "for each pair")
     parser.add_argument(
-        "--seconds", type=float, default=10, help="the longest search for a pair (default: 10)"
+        "--examples",
+        nargs="+",
+        action="extend",
+        default=[],
+        metavar="FILE",
+        type=Path,
+        help="ballot files to try before searching",
     )
     parser.add_argument("--seed", type=int, default=0, help="for the search (default: 0)")
     parser.add_argument(
@@ -266,9 +285,7 @@ def _explain(parser: ArgumentParser) -> None:
         help="with a measure: exactly this many; with --exhaustive: at most this many",
     )
     parser.add_argument("-k", "--seats", dest="k", type=int, help="with a measure: the seats")
-    parser.add_argument(
-        "--seconds", type=float, default=10, help="how long to search (default: 10)"
-    )
+    _budget(parser, "in all")
     parser.add_argument(
         "--save", metavar="FILE", type=Path, help="write it as PrefLib, such as example.soc"
     )

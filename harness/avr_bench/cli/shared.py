@@ -2,15 +2,17 @@
 
 import json
 import sys
+from argparse import Namespace
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 from typing import Any
 
+from avr_bench.counterexamples.budget import Budget
 from avr_bench.display.renderers import terminal
 from avr_bench.display.renderers.markup import markdown
 from avr_bench.display.table import Block
-from avr_bench.errors import located
+from avr_bench.errors import InputError, located
 from avr_bench.plugins.discovery import Registry
 from avr_bench.suites.loading import registry_with
 from avr_bench.suites.yaml_reader import read_yaml
@@ -20,6 +22,14 @@ from avr_bench.support import activity
 def registry_for(files: Iterable[str]) -> Registry:
     """The installed plugins, and those in the files that `--plugins` names."""
     return registry_with([(Path(), file) for file in files])
+
+
+def budget_of(arguments: Namespace) -> Budget:
+    """Return the budget that `--seconds` and `--profiles` set."""
+    try:
+        return Budget.of(arguments.seconds, arguments.profiles)
+    except InputError as error:
+        raise InputError(f"--{error}") from None
 
 
 def typed(text: str) -> Any:

@@ -1,7 +1,6 @@
 """Try every profile in order of size, for the smallest counterexample or a bounded proof."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import chain, combinations_with_replacement, count, islice, takewhile
 from math import comb
@@ -13,11 +12,14 @@ from avr_bench import limits
 from avr_bench.calling.lots import draws_lots
 from avr_bench.calling.rerunning import Finding
 from avr_bench.counterexamples.ballot_forms import BallotForm
-from avr_bench.counterexamples.trials import Counterexample, TimeUpError, Trials
+from avr_bench.counterexamples.budget import Budget
+from avr_bench.counterexamples.reduction import Reduction, quick_effort
+from avr_bench.counterexamples.trials import Counterexample, Trials
 from avr_bench.elections.ballots import Ballots
 from avr_bench.elections.shrinking import is_proper
 from avr_bench.errors import InputError
 from avr_bench.kernels.arrays import Ints
+from avr_bench.support import activity
 
 _MOST_BALLOTS = 500_000  # different ones, which are all listed at once
 _AT_ONCE = 8192
@@ -46,7 +48,7 @@ class Coverage:
     form: BallotForm
     cleared: dict[Size, int] = field(default_factory=dict)  # with its number of profiles
     skipped: dict[Size, str] = field(default_factory=dict)  # with the reason
-    stopped: Size | None = None  # at the counterexample, or when the time ran out
+    stopped: Size | None = None  # at the counterexample, or when the budget ran out
     example: Counterexample | None = None
     improper: int = 0  # violations that were passed over, as on a blank ballot
 
@@ -73,19 +75,21 @@ def few_profiles(form: BallotForm, most: int) -> Iterator[Size]:
 
 
 def exhaust(
-    trials: Trials, form: BallotForm, seconds: float, most_alternatives: int | None = None
+    trials: Trials, form: BallotForm, budget: Budget, most_alternatives: int | None = None
 ) -> Coverage:
-    """Try each multiset of ballots, size by size, until one violates the axiom or time is up."""
+    """Try each multiset of ballots, size by size, until one violates the axiom or the budget ends."""
     if most_alternatives is not None and most_alternatives < 2:
         raise InputError("an election needs at least 2 alternatives")
-    coverage, trials.deadline = Coverage(form), trials.clock() + seconds
-    with suppress(TimeUpError):
-        for ballots, k in violations(
-            trials, sizes(most_alternatives or limits.ALTERNATIVES), coverage
-        ):
-            profile = trials.batch(ballots.take([0]), k).profiles[0]
-            coverage.example = trials.described((profile, k), trials.seed)
-            break
+    coverage, every_size = Coverage(form), sizes(most_alternatives or limits.ALTERNATIVES)
+    with trials.working(budget):
+        found = None
+        with trials.searching():
+            found = next(violations(trials, every_size, coverage), None)
+        if found:
+            ballots, k = found
+            case = trials.batch(ballots.take([0]), k).profiles[0], k
+            if example := trials.examined(case, trials.seed, quick_effort(trials)):
+                coverage.example = Reduction(trials, example).best()
     if coverage.skipped and not (coverage.cleared or coverage.example):
         raise InputError(next(iter(coverage.skipped.values())))
     return coverage
@@ -101,8 +105,7 @@ def violations(
     every: dict[int, Ballots] = {}  # listing the ballots can take longer than trying them
     for size in sizes:
         coverage.stopped = size
-        if trials.clock() > trials.deadline:
-            raise TimeUpError
+        activity.check_time(0)
         if reason := _obstacle(trials, coverage.form, size):
             coverage.skipped[size] = reason
             continue
@@ -122,12 +125,13 @@ def _of_size(
 ) -> Iterator[tuple[Ballots, int]]:
     multisets = combinations_with_replacement(range(every.counts.shape[1]), size.n)
     tried, is_clear = 0, True
-    while len(lines := np.fromiter(chain.from_iterable(islice(multisets, _AT_ONCE)), np.int64)):
+    while some := list(islice(multisets, trials.affordable(_AT_ONCE))):
+        lines = np.fromiter(chain.from_iterable(some), np.int64)
         ballots = _profiles(every, lines.reshape(-1, size.n))
         findings = trials.findings(ballots, size.k)
         for entry in filter(draws_lots, (trials.rule, trials.axiom)):
             raise DrawsLotsError(
-                f"{entry.label} draws lots, so trying each profile once proves nothing: leave "
+                f"{entry.title} draws lots, so trying each profile once proves nothing: leave "
                 "out --exhaustive"
             )
         violated = findings == Finding.VIOLATED

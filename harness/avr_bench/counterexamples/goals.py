@@ -4,16 +4,24 @@ from dataclasses import replace
 
 import numpy as np
 
+from avr_bench.calling.first_run import FirstRun
 from avr_bench.calling.judging import judge, measure
-from avr_bench.calling.rerunning import FirstRun
+from avr_bench.calling.tie_checks import Clarity
 from avr_bench.counterexamples.climbing import Goal
+from avr_bench.counterexamples.runs import Runs
 from avr_bench.counterexamples.sketches import Sketches
-from avr_bench.counterexamples.trials import Runs, Trials
+from avr_bench.counterexamples.steadiness import (
+    UNDER_ALL_ORDERS,
+    VIOLATED,
+    WITHOUT_TIES,
+    steadiness,
+)
+from avr_bench.counterexamples.trials import Trials
 from avr_bench.kernels.arrays import Floats
 from avr_bench.plugins.entries import Entry
 from avr_bench.plugins.plugin_kinds import Measure
 
-_ORDERS = 8
+_ORDERS, _ORDERS_TO_THIN = 7, 3  # other tie orders under which each violation is tried
 
 
 def badness(entry: Entry[Measure], value: float) -> float:
@@ -63,31 +71,30 @@ def _vary_hidden(sketches: Sketches, rng: np.random.Generator) -> Sketches:
     return replace(varied, hidden=hidden.clip(0, 1) * (sketches.counts > 0))
 
 
-def by_orders(trials: Trials, rng: np.random.Generator) -> Goal:
-    """A violation under as many tie orders as can be."""
+def by_steadiness(trials: Trials) -> Goal:
+    """A violation that owes as little to ties as can be."""
 
     def score(sketches: Sketches) -> Floats:
-        scores = trials.violated(sketches.ballots(), sketches.k).astype(np.float64)
-        some = sketches.take(violating := np.flatnonzero(scores))
-        for _ in range(_ORDERS // 2 if len(some) else 0):
-            order = rng.permutation(some.m)
-            for own in (order, order[::-1]):
-                scores[violating] += trials.violated(some.in_order(own).ballots(), some.k)
-        return scores
+        return steadiness(trials, sketches.ballots(), sketches.k, _ORDERS)
 
     return Goal(score, tie_orders=0)
 
 
-def by_size(trials: Trials, tie_free: bool) -> Goal:
-    """A violation with few ballots, voters and approvals."""
+def by_size(trials: Trials, clarity: Clarity) -> Goal:
+    """A violation of that clarity, with few ballots, voters and approvals."""
+    bar, orders = VIOLATED, 0
+    if clarity > Clarity.UNCHECKED:
+        bar = WITHOUT_TIES if clarity == Clarity.NO_TIE else UNDER_ALL_ORDERS
+        orders = _ORDERS_TO_THIN
 
     def score(sketches: Sketches) -> Floats:
         cast = sketches.counts > 0
         written = (sketches.listed & cast[:, None]).sum(axis=(1, 2))
         size = cast.sum(axis=1) + 6 * np.log(sketches.counts.sum(axis=1)) + 0.05 * written
-        return np.where(trials.violated(sketches.ballots(), sketches.k), -size, -np.inf)
+        is_clear = steadiness(trials, sketches.ballots(), sketches.k, orders) >= bar
+        return np.where(is_clear, -size, -np.inf)
 
-    return Goal(score, _vary_scale, temperature=0.004, tie_orders=3 if tie_free else 0)
+    return Goal(score, _vary_scale, temperature=0.004, tie_orders=0)
 
 
 def _vary_scale(sketches: Sketches, rng: np.random.Generator) -> Sketches:

@@ -1,9 +1,13 @@
-"""Find a profile on which a rule violates an axiom, with no tie to blame if possible."""
+"""Find a profile on which a rule violates an axiom, with as little owed to ties as can be.
+
+The search tries the smallest profiles in full, and then anneals random ones at rising sizes. It
+keeps the clearest example so far, stops at one without any tie, and shrinks what it has.
+"""
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from itertools import count, islice
+from itertools import chain, count, islice
 from typing import NamedTuple
 
 import numpy as np
@@ -11,14 +15,21 @@ import numpy as np
 from avr_bench.calling.blocks import block_size, stream
 from avr_bench.calling.lots import draws_lots
 from avr_bench.calling.sampling import sample_relabelled
-from avr_bench.calling.tie_orders import SOME_ORDERS, orders_of
+from avr_bench.calling.tie_checks import Clarity
 from avr_bench.counterexamples import exhaustive, goals
 from avr_bench.counterexamples.ballot_forms import BallotForm
+from avr_bench.counterexamples.budget import Budget
 from avr_bench.counterexamples.climbing import CHAINS, Climb, Goal, Rung
 from avr_bench.counterexamples.exhaustive import Coverage, DrawsLotsError
-from avr_bench.counterexamples.reduction import Reduction, size_of
+from avr_bench.counterexamples.reduction import Reduction, quick_effort, size_of
+from avr_bench.counterexamples.runs import InapplicableError
 from avr_bench.counterexamples.sketches import MANY_LINES, Sketches
-from avr_bench.counterexamples.trials import Counterexample, InapplicableError, TimeUpError, Trials
+from avr_bench.counterexamples.steadiness import (
+    UNDER_ALL_ORDERS,
+    WITHOUT_TIES,
+    steadiness,
+)
+from avr_bench.counterexamples.trials import Counterexample, Trials
 from avr_bench.elections.ballots import Ballots
 from avr_bench.elections.shrinking import Case
 from avr_bench.errors import located
@@ -36,17 +47,22 @@ _LADDER = (
     *(Rung(12, 10, 6), Rung(13, 12, 6), Rung(22, 20, 6, 98_304), Rung(13, 12, 48, 512)),
     Rung(9, 8, 32, 512),
 )
+# An optimising rule's failures on changed profiles need many ballots, and many committees to choose from.
+_CROWDED = Rung(6, 4, 12), Rung(7, 4, 8), Rung(7, 4, 12)
+# Profiles with parties at each size: for an inter-profile axiom, and for one that itself searches.
+_RERUN_STARTS, _SEARCHED_STARTS = 1024, 32
+_IMPARTIAL_SHARE = 3  # profiles without parties for each of those
 _MOST_RERUN, _MOST_LEARNED = 8, 6  # alternatives, where each profile or each size is costly
 _MOST_STEPS, _AT_ONCE = 3000, 8192
 _EXHAUSTED = 3000  # profiles of one size, of which an inter-profile axiom gets a third
 _TINY = 7  # alternatives and voters together
-_QUICK_ORDERS = 8
+_QUICK_ORDERS = 7
 _SEEDS = 50
 _SHRUNK = 4  # violations among given profiles, of which the smallest is kept
+_MOST_GIVEN = 160  # such violations that are looked at
+_PRINTABLE = 40  # lines of a profile
 _FINE, _SPARE_LINES = 600, 2  # voters and further ballots, that leave a climb room to move
-_LEAST_TO_SHRINK = 5.0  # seconds, however little is left
-
-_Found = tuple[Case, int]  # and the seed that shows it
+_FOR_CLARITY = 60_000  # further profiles for one without ties, once an example survives its ties
 
 
 class Guides(NamedTuple):
@@ -83,41 +99,86 @@ class CounterexampleSearch(Trials):
         self.guides, self.rng = guides, np.random.default_rng(self.seed)
         self.coverage = Coverage(BallotForm.COMPLETE)  # what was tried in full
         self.nearest: float | None = None  # the guide's worst value so far
-        self._tied: _Found | None = None  # the first violation that depends on a tie
+        self._best: Counterexample | None = None  # the first of the clearest so far
 
-    def find(self, forms: Sequence[BallotForm], seconds: float) -> Counterexample | None:
-        """Try the smallest profiles of the first form in full, and then climb at rising sizes."""
-        self.deadline, self.coverage = self.clock() + seconds, Coverage(forms[0])
-        found = None
-        with suppress(TimeUpError):
-            found = next(self._all_small(), None) or next(self._climbed(forms), None)
-        if not (self.tried or self.clock() > self.deadline):
-            reason = self.obstacle(*_LADDER[0][:2], forms[0].ranked)
-            raise InapplicableError(reason or self.inapplicable)
-        if chosen := found or self._tied:
-            return self._smallest(chosen, tie_free=bool(found), may_vary=True)
-        return None
+    def find(
+        self, forms: Sequence[BallotForm], budget: Budget, share: float = 1.0
+    ) -> Counterexample | None:
+        """Try the smallest profiles of the first form in full, and then climb at rising sizes.
 
-    def among(self, cases: Iterable[Case]) -> Counterexample | None:
+        The search gets that share of the budget, and what it finds is shrunk within the whole.
+        """
+        self.coverage = Coverage(forms[0])
+        with self.working(budget):
+            with self.searching(share):
+                for case in chain(self._all_small(), self._climbed(forms)):
+                    if self._is_final(self._considered(case)):
+                        break
+            if not (self.tried or self.was_stopped):
+                reason = self.obstacle(*_LADDER[0][:2], forms[0].ranked)
+                raise InapplicableError(reason or self.inapplicable)
+            return self._best and self._smallest([self._best], not self.axiom.plugin.searches)
+
+    def among(self, cases: Iterable[Case], budget: Budget) -> Counterexample | None:
         """Shrink the first few of those violations, and keep the most convincing."""
-        tie_free = []
-        with suppress(TimeUpError):
-            for found in filter(None, map(self._if_tie_free, islice(cases, 40 * _SHRUNK))):
-                tie_free.append(found)
-                if len(tie_free) == _SHRUNK or self.rule.plugin.learner:
-                    break
-        chosen = tie_free or filter(None, [self._tied])
-        examples = [self._smallest(found, bool(tie_free), may_vary=False) for found in chosen]
-        return min(examples, key=lambda own: size_of(own.profile), default=None)
+        examples: list[Counterexample] = []
+        with self.working(budget):
+            with self.searching():
+                for case in islice(cases, _MOST_GIVEN):
+                    if example := self._considered(case):
+                        examples.append(example)
+                    final = sum(map(self._is_final, examples))
+                    if final == (1 if self.rule.plugin.learner else _SHRUNK):
+                        break
+            if self._best is None:
+                return None
+            clarity = self._best.tie_check.clarity
+            clearest = [example for example in examples if example.tie_check.clarity == clarity]
+            return self._smallest(clearest[:_SHRUNK], may_vary=False)
 
-    def in_cells(self, cells: Sequence[PlannedCell], seconds: float) -> Counterexample | None:
-        """The same for the profiles of a suite's cells."""
-        self.deadline = self.clock() + seconds
-        example = self.among(self._sampled(cells))
-        if not (self.tried or self.clock() > self.deadline):
+    def as_given(self, case: Case, budget: Budget) -> Counterexample | None:
+        """Return the violation on that very profile, if any. Only one too long to print is shrunk."""
+        with self.working(budget):
+            example = None
+            with self.searching():
+                example = self._first_draw(case)
+            if example and len(example.profile.counts) > _PRINTABLE:
+                return self._smallest([example], may_vary=False)
+            return example and Reduction(self, example).best()
+
+    def in_cells(self, cells: Sequence[PlannedCell], budget: Budget) -> Counterexample | None:
+        """Do as `among` does for the profiles of a suite's cells."""
+        example = self.among(self._sampled(cells), budget)
+        if not (self.tried or self.was_stopped):
             reasons = [self.obstacle(p.cell.m, p.cell.k, p.cell.ranked) for p in cells]
             raise InapplicableError(str(reasons[0]) if all(reasons) else self.inapplicable)
         return example
+
+    def _first_draw(self, case: Case) -> Counterexample | None:
+        """Return the violation on that profile. A rule that draws lots gets several seeds."""
+        seeds = range(self.seed, self.seed + (_SEEDS if draws_lots(self.rule) else 1))
+        examples = (self.examined(case, seed, quick_effort(self)) for seed in seeds)
+        return next(filter(None, examples), None)
+
+    def _considered(self, case: Case) -> Counterexample | None:
+        """Return the violation on that profile, if any, and keep it if it is the clearest yet."""
+        example = self._first_draw(case)
+        if example and example.tie_check.clarity > self._clarity:
+            self._best = example
+            if self._clarity == Clarity.SURVIVES_TIES:
+                self.profiles_left = min(self.profiles_left, _FOR_CLARITY)
+        return example
+
+    @property
+    def _clarity(self) -> int:
+        return -1 if self._best is None else self._best.tie_check.clarity
+
+    def _is_final(self, example: Counterexample | None) -> bool:
+        """Whether no example could be clearer. None can be, for a rule that draws lots."""
+        if example is None:
+            return False
+        by_lot = example.seed is not None and example.tie_check.clarity == Clarity.UNCHECKED
+        return by_lot or example.tie_check.clarity == Clarity.NO_TIE
 
     def _sampled(self, cells: Sequence[PlannedCell]) -> Iterator[Case]:
         """Violations, going round the cells with ever larger batches."""
@@ -133,7 +194,7 @@ class CounterexampleSearch(Trials):
                         yield profile, cell.k
                     continue
                 rng, size = stream(self.seed, cell, turn, "search"), block_size(cell)
-                size = min(size, 4 << min(turn, 10))
+                size = self.affordable(min(size, 4 << min(turn, 10)))
                 ballots = sample_relabelled(planned.distribution, rng, size, cell.n, cell.m, cell.k)
                 yield from self._cases(ballots.take(self.violated(ballots, cell.k)), cell.k)
 
@@ -142,27 +203,54 @@ class CounterexampleSearch(Trials):
         profiles = self.batch(ballots.take(slice(2)), k).profiles if len(ballots) else []
         return [(profile, k) for profile in profiles]
 
-    def _all_small(self) -> Iterator[_Found]:
-        if self.rule.plugin.learner:  # which would train a model for each size
+    def _all_small(self) -> Iterator[Case]:
+        # A learner would train a model for each size, and a search is too slow for so many profiles.
+        if self.rule.plugin.learner or self.axiom.plugin.searches:
             return
         most = _EXHAUSTED // 3 if self.axiom.plugin.inter_profile else _EXHAUSTED
         sizes = exhaustive.few_profiles(self.coverage.form, most)
         with suppress(DrawsLotsError):
             for ballots, k in exhaustive.violations(self, sizes, self.coverage):
-                yield from self._tie_free(ballots, k)
+                yield from self._promising(ballots, k)
 
-    def _climbed(self, forms: Sequence[BallotForm]) -> Iterator[_Found]:
+    def _climbed(self, forms: Sequence[BallotForm]) -> Iterator[Case]:
+        untied = None  # the last example from which a climb has set out
         for turn in count():
             form, tried = forms[turn % len(forms)], self.tried
             for rung in self._rungs(turn):
-                if not self.obstacle(rung.m, rung.k, form.ranked):
-                    for _ in range(0, rung.starts, _AT_ONCE):
-                        starts = self._starts(form, rung)
-                        yield from self._violating(starts)
-                    guide = self._guide(rung, turn)
-                    yield from self._climb(starts.take(slice(16 * CHAINS)), rung, guide, grow=True)
+                if self._best and self._best is not untied and not self.axiom.plugin.searches:
+                    untied = self._best
+                    yield from self._away_from_ties(untied.case)
+                if self.obstacle(rung.m, rung.k, form.ranked):
+                    continue
+                if self.axiom.plugin.inter_profile:
+                    yield from self._drawn(form, rung)
+                    continue
+                for _ in range(0, rung.starts, _AT_ONCE):
+                    starts = self._starts(form, rung)
+                    yield from self._violating(starts)
+                guide = self._guide(rung, turn)
+                yield from self._climb(starts.take(slice(16 * CHAINS)), rung, guide, grow=True)
             if self.tried == tried:
                 return
+
+    def _drawn(self, form: BallotForm, rung: Rung) -> Iterator[Case]:
+        """Yield violations of an inter-profile axiom among random profiles, with and without parties.
+
+        Such an axiom has no measure that says how near a violation is, so there is nothing to climb.
+        """
+        yield from self._violating(self._starts(form, rung))
+        size = rung.starts * _IMPARTIAL_SHARE
+        yield from self._violating(Sketches.impartial(self.rng, form, size, *rung[:3]))
+
+    def _away_from_ties(self, case: Case) -> Iterator[Case]:
+        """Climb from an example that has ties, with its counts multiplied to leave room to move."""
+        profile, k = case
+        example = Sketches.of(profile, BallotForm.of(profile), k)
+        starts = Sketches.joined([example.widened(times, _SPARE_LINES) for times in range(1, 9)])
+        climb = Climb(goals.by_steadiness(self), starts, self.rng)
+        for order in climb.laps(patience=20, most_steps=_MOST_STEPS):
+            yield from self._violating(climb.chains.take(order[: CHAINS // 8]))
 
     def _rungs(self, turn: int) -> list[Rung]:
         rungs = list(_LADDER)
@@ -171,7 +259,9 @@ class CounterexampleSearch(Trials):
         if self.rule.plugin.learner:
             return [rung for rung in _LADDER if rung.m <= _MOST_LEARNED]
         if self.axiom.plugin.inter_profile:
-            return [rung._replace(starts=1024) for rung in rungs if rung.m <= _MOST_RERUN]
+            starts = _SEARCHED_STARTS if self.axiom.plugin.searches else _RERUN_STARTS
+            small = [rung for rung in (*rungs, *_CROWDED) if rung.m <= _MOST_RERUN]
+            return [rung._replace(starts=starts) for rung in small]
         return rungs
 
     def _guide(self, rung: Rung, turn: int) -> Entry[Measure] | None:
@@ -187,13 +277,13 @@ class CounterexampleSearch(Trials):
 
     def _climb(
         self, starts: Sketches, rung: Rung, guide: Entry[Measure] | None, grow: bool = False
-    ) -> Iterator[_Found]:
+    ) -> Iterator[Case]:
         """Violations on the way up from those profiles and, with `grow`, among larger ones."""
         if guide and obstacle(guide, starts.m, starts.k, starts.form.ranked):
             guide = None
         goal: Goal
         if self.axiom.plugin.inter_profile:
-            goal = goals.by_orders(self, self.rng)
+            goal = goals.by_steadiness(self)
         elif guide:
             goal = goals.by_measure(self, guide)
         else:
@@ -213,55 +303,54 @@ class CounterexampleSearch(Trials):
                 for clones in {1, min(3, chains.k), chains.k}:
                     yield from self._violating(chains.with_clones(best, clones))
 
-    def _violating(self, sketches: Sketches) -> Iterator[_Found]:
-        sketches = sketches.take(sketches.proper())
+    def _violating(self, sketches: Sketches) -> Iterator[Case]:
+        sketches = sketches.take(
+            np.flatnonzero(sketches.proper())[: self.affordable(len(sketches))]
+        )
         if len(sketches) and not self.obstacle(sketches.m, sketches.k, sketches.form.ranked):
             ballots = sketches.ballots()
-            yield from self._tie_free(ballots.take(self.violated(ballots, sketches.k)), sketches.k)
+            yield from self._promising(ballots.take(self.violated(ballots, sketches.k)), sketches.k)
 
-    def _tie_free(self, violating: Ballots, k: int) -> Iterator[_Found]:
-        """Some of those violations that depend on no tie."""
-        if not self._tied:
-            yield from filter(None, map(self._if_tie_free, self._cases(violating, k)))
-        for order in () if draws_lots(self.rule) else orders_of(violating.m, _QUICK_ORDERS):
-            if len(violating):
-                moved = violating.relabelled(np.tile(order, (len(violating), 1)))
-                violating = violating.take(self.violated(moved, k))
-        yield from filter(None, map(self._if_tie_free, self._cases(violating, k)))
+    def _promising(self, violating: Ballots, k: int) -> Iterator[Case]:
+        """Yield a few of those violations that may be clearer than the best example so far."""
+        is_slow = self.axiom.plugin.searches  # to judge under several orders
+        if self._best is None or is_slow:  # at once, so that the budget cannot end with nothing
+            yield from self._cases(violating, k)
+        if len(violating) and not is_slow:
+            scores = steadiness(self, violating, k, _QUICK_ORDERS)
+            bar = UNDER_ALL_ORDERS if self._clarity < Clarity.SURVIVES_TIES else WITHOUT_TIES
+            steadiest = np.argsort(-scores, kind="stable")[: np.count_nonzero(scores >= bar)]
+            yield from self._cases(violating.take(steadiest), k)
 
-    def _if_tie_free(self, case: Case) -> _Found | None:
-        seeds = range(self.seed, self.seed + (_SEEDS if draws_lots(self.rule) else 1))
-        for seed in seeds:
-            if run := self.violation(*case, seed):
-                if not (self.ties(run, SOME_ORDERS).avoided or self.ties(run).avoided):
-                    return case, seed
-                self._tied = self._tied or (case, seed)
-                break
-        return None
+    def _smallest(self, examples: Sequence[Counterexample], may_vary: bool) -> Counterexample:
+        """Return the smallest example that those give, with ties given no more part in it."""
+        reductions = [Reduction(self, example) for example in examples]
+        with self.shrinking():
+            for reduction in reductions:
+                case = reduction.shrunk(reduction.examples[0].case)
+                if may_vary and not draws_lots(self.rule) and not self._is_least(case):
+                    self._thin(reduction, case)
+        return min(reductions, key=lambda reduction: reduction.least_size).best()
 
-    def _smallest(self, found: _Found, tie_free: bool, may_vary: bool) -> Counterexample:
-        """The example made small. If it depends on no tie, neither does the result."""
-        self.deadline = max(self.deadline, self.clock() + _LEAST_TO_SHRINK)
-        case, seed = found
-        reduction = Reduction(self, case, seed, tie_free)
-        with suppress(TimeUpError):
-            case = reduction.shrunk(case)
-            if may_vary and not draws_lots(self.rule) and not self._is_least(case):
-                case = reduction.thinned(case, self.rng)
-                while tie_free and (nearby := self._with_one_fewer(case)):
-                    smaller = reduction.thinned(reduction.shrunk(nearby), self.rng)
-                    if size_of(smaller[0]) >= size_of(case[0]):
-                        break
-                    case = smaller
-        return reduction.best()
+    def _thin(self, reduction: Reduction, case: Case) -> None:
+        """Anneal towards fewer voters, and then climb to examples with ever fewer alternatives."""
+        case = reduction.thinned(case, self.rng)
+        while reduction.clarity > Clarity.UNCHECKED:
+            nearby = (other for other in self._with_one_fewer(case) if reduction.shows(*other))
+            if (found := next(nearby, None)) is None:
+                return
+            smaller = reduction.thinned(reduction.shrunk(found), self.rng)
+            if size_of(smaller[0]) >= size_of(case[0]):
+                return
+            case = smaller
 
     def _is_least(self, case: Case) -> bool:
         """Whether it turned up while the smallest profiles were tried in full."""
         stopped = self.coverage.stopped
         return stopped is not None and case[0].m + case[0].n <= stopped.m + stopped.n <= _TINY
 
-    def _with_one_fewer(self, case: Case) -> Case | None:
-        """A violation that a climb finds from this one, without one of its alternatives."""
+    def _with_one_fewer(self, case: Case) -> Iterator[Case]:
+        """Yield violations that a climb finds from this one, without one of its alternatives."""
         profile, k = case
         own = Sketches.of(profile, BallotForm.of(profile), k)
         for seats in () if self.rule.plugin.learner else (k - 1, k):
@@ -270,6 +359,4 @@ class CounterexampleSearch(Trials):
             ):
                 starts = own.without_each(0, seats).widened(_FINE // profile.n + 1, _SPARE_LINES)
                 rung = Rung(starts.m, seats, min(8, len(profile.counts)))
-                if found := next(self._climb(starts, rung, self.guides.own), None):
-                    return found[0]
-        return None
+                yield from self._climb(starts, rung, self.guides.own)

@@ -1,5 +1,6 @@
 """Many small profiles of weighted ballots, in a form that is quick to draw and to vary."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -47,6 +48,24 @@ class Sketches:
         return cls(form, k, keys, counts, np.zeros(counts.shape))
 
     @classmethod
+    def impartial(
+        cls, rng: np.random.Generator, form: BallotForm, size: int, m: int, k: int, lines: int
+    ) -> Self:
+        """Starting points with no structure, on which many committees are nearly as good.
+
+        In half of the profiles the race is closer still, since all alternatives are listed on
+        equally many ballots. In half, independently, each ballot has a single voter.
+        """
+        lots, listing = rng.random((size, m, lines)), rng.uniform(0.25, 0.55, (size, 1, 1))
+        level = rng.random((size, 1, 1)) < 0.5
+        lots = np.where(level, (lots.argsort(axis=2) + rng.random(lots.shape)) / lines, lots)
+        listed = lots < np.where(level, np.round(listing * lines) / lines, listing)
+        listed |= lots == lots.min(axis=1, keepdims=True)  # so that no ballot is blank
+        most_voters = rng.choice([1, 1, 3, 20], (size, 1))
+        counts = 1 + rng.integers(most_voters, size=(size, lines))
+        return cls(form, k, (lots + ~listed) * _LISTED, counts, np.zeros(counts.shape))
+
+    @classmethod
     def of(cls, profile: Profile, form: BallotForm, k: int) -> Self:
         """That one profile, whose rankings must have no ties."""
         places = profile.places if profile.ranked else np.zeros(profile.listed.shape)
@@ -54,6 +73,13 @@ class Sketches:
         keys = within if form is BallotForm.COMPLETE else (within + ~profile.listed) * _LISTED
         counts = profile.counts[None].copy()
         return cls(form, k, keys.T[None].copy(), counts, np.zeros(counts.shape))
+
+    @classmethod
+    def joined(cls, parts: Sequence[Self]) -> Self:
+        """All the profiles of those parts, which must have one size."""
+        keys = np.concatenate([part.keys for part in parts])
+        counts = np.concatenate([part.counts for part in parts])
+        return cls(parts[0].form, parts[0].k, keys, counts, np.zeros(counts.shape))
 
     def __len__(self) -> int:
         return len(self.counts)

@@ -1,36 +1,29 @@
-"""Run one rule on batch after batch against the clock, and judge it by one axiom."""
+"""Judge one rule by one axiom during a search, and describe the violations that turn up."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from avr_bench.calling.blocks import block_size
+from avr_bench.calling.first_run import FirstRun
 from avr_bench.calling.lots import draws_lots, has_drawn
-from avr_bench.calling.rerunning import Finding, FirstRun
-from avr_bench.calling.tie_orders import ALL_ORDERS, TieCheck, tie_check
-from avr_bench.counterexamples.ballot_forms import BallotForm
+from avr_bench.calling.rerunning import Finding
+from avr_bench.calling.tie_checks import (
+    TieCheck,
+    checked_committee_ties,
+    clearest_violation,
+    with_other_violations,
+)
+from avr_bench.counterexamples.runs import InapplicableError, Runs
 from avr_bench.elections.ballots import Ballots
-from avr_bench.elections.batch import Batch
-from avr_bench.elections.cell import Cell
-from avr_bench.elections.name_tables import same_names
-from avr_bench.elections.naming import ballot_texts, letters, names_of
+from avr_bench.elections.naming import ballots_in_a_line, names_of
 from avr_bench.elections.profile import Profile
 from avr_bench.elections.shrinking import Case
-from avr_bench.errors import InputError
 from avr_bench.kernels.arrays import Array, Flags
 from avr_bench.plugins.entries import Entry
-from avr_bench.plugins.plugin_kinds import Axiom, Measure, Rule
+from avr_bench.plugins.plugin_kinds import Axiom, Rule
 from avr_bench.plugins.witness import Witness
-from avr_bench.queries.evaluator import Evaluator, obstacle
+from avr_bench.queries.evaluator import Evaluator
 from avr_bench.queries.given_committees import Committee
-from avr_bench.support import activity
-
-_BATCH_SECONDS = 0.1
-
-
-class TimeUpError(Exception):
-    """A search has reached its deadline."""
 
 
 @dataclass(frozen=True)
@@ -41,102 +34,30 @@ class Counterexample:
     committee: Committee
     witness: Witness | None
     seed: int | None  # that makes a randomised rule elect this committee
-    depends_on_tie: bool  # so that some order of the alternatives avoids the violation
-    orders_tried: int | None = None  # if there were too many to try them all
+    tie_check: TieCheck  # as text, a sentence on what ties have to do with it
 
     @property
-    def tie_check(self) -> TieCheck:
-        """What is known of ties."""
-        return TieCheck(self.depends_on_tie, self.orders_tried)
+    def depends_on_tie(self) -> bool | None:
+        """Whether some tie order was seen to avoid this violation, or None if none was tried."""
+        return self.tie_check.depends_on_tie
+
+    @property
+    def orders_tried(self) -> int | None:
+        """How many tie orders were tried, if they were not all covered."""
+        return self.tie_check.orders
+
+    @property
+    def case(self) -> Case:
+        """The profile with its number of seats."""
+        return self.profile, len(self.committee)
 
     def __str__(self) -> str:
-        profile = self.profile
-        lines = zip(profile.counts.tolist(), ballot_texts(profile), strict=True)
-        ballots = ", ".join(f"{count} × {text}" for count, text in lines)
-        elected = f"{ballots}: it elects {names_of(profile, self.committee)}"
-        return f"{elected}, but {self.witness}" if self.witness and str(self.witness) else elected
-
-
-class Runs:
-    """Runs one rule for an axiom or a measure. The clock can stop it, but changes no answer."""
-
-    def __init__(
-        self, evaluator: Evaluator, rule: Entry[Rule], judge: Entry[Axiom] | Entry[Measure]
-    ) -> None:
-        self.evaluator, self.rule, self.judge = evaluator, rule, judge
-        self.deadline, self.seed = float("inf"), evaluator.settings.seed
-        self._training = 0.0
-        self._paces: dict[tuple[int, int], int] = {}  # profiles at a time, by m and k
-
-    def clock(self) -> float:
-        """Seconds, standing still while kernels load and models train."""
-        return activity.clock() - self._training
-
-    def batch(self, ballots: Ballots, k: int) -> Batch:
-        """Return those ballots under its approval setting, named as an example would be."""
-        if ballots.names is None:
-            ballots = replace(ballots, names=same_names(letters(ballots.m), len(ballots)))
-        return Batch(ballots, k, self.evaluator.settings.approval)
-
-    def each(self, ask: Callable[[FirstRun], Array], ballots: Ballots, k: int) -> Array:
-        """An answer for each profile, in pieces small enough to stop on time."""
-        answers, done, size = [], 0, (ballots.m, k)
-        most = 4 * block_size(Cell("", ballots.m, k, ballots.counts.shape[1], True))
-        while done < len(ballots):
-            if (started := self.clock()) > self.deadline:
-                raise TimeUpError
-            # A rule's lots would depend on the pieces.
-            pace = most if draws_lots(self.rule) else min(most, self._paces.get(size, 1))
-            piece = ballots.take(slice(done, done + pace))
-            answers.append(ask(self._run(self.batch(piece, k))))
-            done += len(piece)
-            fitting = int(len(piece) * _BATCH_SECONDS / max(self.clock() - started, 1e-6))
-            self._paces[size] = max(1, min(fitting, 32 * pace))
-        return np.concatenate(answers)
-
-    def _run(self, batch: Batch) -> FirstRun:
-        known, started = len(self.evaluator.models), activity.clock()
-        run = self.evaluator.first_run(self.rule, batch, self.seed)
-        if len(self.evaluator.models) > known:
-            self._training += activity.clock() - started
-        return run
-
-    def obstacle(self, m: int, k: int, ranked: bool) -> str | None:
-        """Why the rule or its judge cannot serve such profiles, if either cannot."""
-        reasons = (
-            f"{e.label}: {why}"
-            for e in (self.rule, self.judge)
-            if (why := obstacle(e, m, k, ranked))
+        said = (
+            f"{ballots_in_a_line(self.profile)}: it elects {names_of(self.profile, self.committee)}"
         )
-        return next(reasons, None)
-
-    @property
-    def takes_approval_ballots(self) -> bool:
-        """Whether the rule, its judge and all that they use can do without rankings."""
-        parts = (*self.rule.family_tree(), *self.judge.family_tree())
-        return all(
-            p.applies_to(False) for p in parts if isinstance(p.plugin, Rule | Axiom | Measure)
-        )
-
-    def form(self, asked: str | None, approval_given: bool = False) -> BallotForm:
-        """The form of ballot that was asked for, or else approval-only ballots where they serve.
-
-        An approval setting speaks of rankings alone, and by default a model is trained on them.
-        """
-        if asked is None:
-            ranked = approval_given or self.rule.plugin.learner or not self.takes_approval_ballots
-            return BallotForm.COMPLETE if ranked else BallotForm.APPROVAL
-        form = BallotForm.named(asked)
-        if not (form.ranked or self.takes_approval_ballots):
-            raise InapplicableError(
-                f"{self.rule.label} and {self.judge.label} cannot be tried on approval-only "
-                "ballots: they need rankings"
-            )
-        return form
-
-
-class InapplicableError(InputError):
-    """An axiom cannot judge a rule."""
+        if self.witness and str(self.witness):
+            said += f", but {self.witness}"
+        return f"{said}. {self.tie_check}"
 
 
 class Trials(Runs):
@@ -155,7 +76,7 @@ class Trials(Runs):
             why = "it is a bound, not a rule to run again"
         elif "rng" in plugin.arguments or has_drawn(plugin):
             why = "it draws lots, so a second run says nothing about the first"
-        return f"{self.axiom.label} is not applicable to {self.rule.label}: {why}"
+        return f"{self.axiom.title} is not applicable to {self.rule.title}: {why}"
 
     def findings(self, ballots: Ballots, k: int) -> Array:
         """Each profile's `Finding`; an error if no other size could do better."""
@@ -173,26 +94,42 @@ class Trials(Runs):
         self.tried += judged
         return findings
 
-    def violation(self, profile: Profile, k: int, seed: int) -> FirstRun | None:
-        """The rule's run on the profile, if it violates the axiom there."""
+    def examined(self, case: Case, seed: int, effort: int) -> Counterexample | None:
+        """Return the violation on that profile, if any, with ties checked in up to `effort` counts.
+
+        A committee axiom's witness is left to `completed`, since most examples are soon dropped.
+        """
+        profile, k = case
         if self.obstacle(profile.m, k, profile.ranked):
             return None
-        run = self.evaluator.first_run(self.rule, self.evaluator.batch(profile, k), seed)
-        return run if self.evaluator.findings(self.axiom, run)[0] == Finding.VIOLATED else None
-
-    def ties(self, run: FirstRun, orders: int = ALL_ORDERS) -> TieCheck:
-        """Whether a violation depends on a tie. One that is drawn by lot depends on its seed."""
-        by_lot = "rng" in self.rule.plugin.arguments or has_drawn(self.rule.plugin)
-        return TieCheck(False, None) if by_lot else tie_check(self.axiom, run, orders)
-
-    def described(self, case: Case, seed: int) -> Counterexample | None:
-        """The violation on that profile, if any, with its committee and its witness."""
-        profile, k = case
-        title = f"{self.rule.label} violates {self.axiom.label}"
+        title = f"{self.rule.title} violates {self.axiom.title}"
         profile = replace(profile, seats=k, notes=(), title=title)
-        if (run := self.violation(profile, k, seed)) is None:
-            return None
-        committee = tuple(run.elected.committees[0].tolist())
-        witness = self.evaluator.rule_witness(self.axiom, run, profile)
+        batch, witness = self.evaluator.batch(profile, k), None
+        with self.asking_about(batch):
+            run = self.evaluator.first_run(self.rule, batch, seed)
+            if self.evaluator.findings(self.axiom, run)[0] != Finding.VIOLATED:
+                return None
+            if not self.axiom.plugin.inter_profile:
+                check = checked_committee_ties(self.axiom, run, effort)
+            elif found := clearest_violation(self.axiom, run, batch.profiles[0], effort):
+                witness, check = found
+            else:
+                return None
         lots = seed if draws_lots(self.rule) else None
-        return Counterexample(profile, committee, witness, lots, *self.ties(run))
+        return Counterexample(profile, run.committee, witness, lots, check)
+
+    def completed(self, example: Counterexample, effort: int) -> Counterexample:
+        """Return an example from `examined` with all that is printed of it."""
+        profile, k = example.case
+        batch = self.evaluator.batch(profile, k)
+        with self.asking_about(batch):
+            if not self.axiom.plugin.inter_profile:
+                witness = self.evaluator.explanation(self.axiom, profile, example.committee)
+                return replace(example, witness=witness)
+            run = self.evaluator.first_run(self.rule, batch, self.seed_of(example))
+            check = with_other_violations(self.axiom, run, example.tie_check, effort)
+            return replace(example, tie_check=check)
+
+    def seed_of(self, example: Counterexample) -> int:
+        """Return the seed under which the rule elects the example's committee."""
+        return self.seed if example.seed is None else example.seed

@@ -1,9 +1,8 @@
 """Find the profile on which a rule does worst by a measure."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
-from math import ceil
+from math import ceil, inf
 from typing import Any
 
 import numpy as np
@@ -11,9 +10,10 @@ import numpy as np
 from avr_bench import limits
 from avr_bench.counterexamples import goals
 from avr_bench.counterexamples.ballot_forms import BallotForm
+from avr_bench.counterexamples.budget import Budget
 from avr_bench.counterexamples.climbing import Climb, Rung
+from avr_bench.counterexamples.runs import Runs
 from avr_bench.counterexamples.sketches import Sketches
-from avr_bench.counterexamples.trials import Runs, TimeUpError
 from avr_bench.elections.naming import lettered
 from avr_bench.elections.profile import Profile
 from avr_bench.elections.shrinking import is_proper_case, shrink
@@ -23,12 +23,14 @@ from avr_bench.plugins.plugin_kinds import Measure, Rule
 from avr_bench.queries.evaluator import Evaluator
 from avr_bench.queries.given_committees import Committee
 from avr_bench.results.swept_columns import Rows
+from avr_bench.support import activity
 
 _MOST_SEATS = 8  # on a curve
 _LINES = 4, 8, 2, 16, 32, 6
-_MOST_STEPS = 2000
+_MOST_STEPS, _STARTS = 2000, 2048
 _PLACES = 2**21  # in all the starts of one climb
 _CLIMBS_A_SECOND = 2  # so that the effort follows the time allowed, and not the machine's speed
+_PROFILES_A_CLIMB = 25_000  # likewise for a budget of profiles
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,7 @@ class WorstCase:
     committee: Committee
     value: float
     curve: Sequence[dict[str, Any]] = ()  # k, m, value and profile of the worst at each k
+    ballots: str = ""  # the form of ballot that was searched
 
 
 class WorstCaseSearch(Runs):
@@ -48,39 +51,70 @@ class WorstCaseSearch(Runs):
         super().__init__(evaluator, rule, measure)
         self.measure, self.rng = measure, np.random.default_rng(self.seed)
         self._worst: dict[int, WorstCase] = {}  # by k
+        self._climbed: set[Rung] = set()  # the sizes at which a climb has begun
 
-    def find(self, form: BallotForm, m: int | None, k: int | None, seconds: float) -> WorstCase:
+    def find(self, form: BallotForm, m: int | None, k: int | None, budget: Budget) -> WorstCase:
         """The worst case at those sizes. Where one is None, several values are tried."""
-        seats = _seats(m, k)
-        climbs = max(len(_LINES) // 2, ceil(_CLIMBS_A_SECOND * seconds / len(seats)))
+        rungs = self._rungs(form, m, _seats(m, k), budget)
+        with self.working(budget):
+            firsts = {rung.k: rung for rung in reversed(rungs)}
+            for rung in firsts.values():  # so that each k has a value, however short the time
+                self._record(self._starts(form, rung._replace(starts=64)).profile(0), rung.k)
+            with self.searching():
+                self._climb_all(form, rungs, at_once=len(firsts))
+            with self.shrinking():
+                for seats in sorted(self._worst, key=lambda k: -self._badness(self._worst[k])):
+                    self._shrink(seats, fixed_m=bool(m))
+        cases = [self._worst[seats] for seats in sorted(self._worst)]
+        curve = Rows(map(self._row, cases))
+        return replace(max(cases, key=self._badness), curve=curve, ballots=str(form))
+
+    def _rungs(
+        self, form: BallotForm, m: int | None, seats: list[int], budget: Budget
+    ) -> list[Rung]:
+        """Return the size of each climb that the budget is good for, going round the values of k."""
+        climbs = min(
+            _CLIMBS_A_SECOND * (budget.seconds or inf), (budget.profiles or inf) / _PROFILES_A_CLIMB
+        )
         rungs = [
-            Rung(m or own + (own, 1, 2)[turn % 3], own, _LINES[turn % len(_LINES)])
-            for turn in range(climbs)
-            for own in seats
+            Rung(m or k + (k, 1, 2)[turn % 3], k, _LINES[turn % len(_LINES)])
+            for turn in range(max(len(_LINES) // 2, ceil(climbs / len(seats))))
+            for k in seats
         ]
         reasons = [self.obstacle(rung.m, rung.k, form.ranked) for rung in rungs]
         if all(reasons):
             raise InputError(str(reasons[0]))
-        rungs = [rung for rung, reason in zip(rungs, reasons, strict=True) if not reason]
-        for rung in {rung.k: rung for rung in reversed(rungs)}.values():  # however short the time
-            self._record(self._starts(form, rung._replace(starts=64)).profile(0), rung.k)
-        self.deadline = self.clock() + seconds
-        with suppress(TimeUpError):
-            climbs_under_way = []
-            for rung in rungs:
-                goal = goals.by_measure(self, self.measure, tie_orders=0)
-                climb = Climb(goal, self._starts(form, rung), self.rng)
-                self._record(climb.chains.profile(0), rung.k)
-                climbs_under_way.append((rung, climb))
-                if len(climbs_under_way) == len(seats):  # every k has a value before any is refined
-                    self._refine(climbs_under_way)
-            self._refine(climbs_under_way)
-        cases = [self._shrunk(self._worst[own], fixed_m=bool(m)) for own in sorted(self._worst)]
-        curve = Rows(
-            {"k": own.profile.seats, "m": own.profile.m, "value": own.value, "profile": own.profile}
-            for own in cases
-        )
-        return replace(max(cases, key=self._badness), curve=curve)
+        return [rung for rung, reason in zip(rungs, reasons, strict=True) if not reason]
+
+    def _climb_all(self, form: BallotForm, rungs: list[Rung], at_once: int) -> None:
+        under_way = []
+        for rung in rungs:
+            goal = goals.by_measure(self, self.measure, tie_orders=0)
+            starts = self._starts(form, rung._replace(starts=self._starts_for_each(at_once)))
+            climb = Climb(goal, starts, self.rng)
+            self._climbed.add(rung)
+            self._record(climb.chains.profile(0), rung.k)
+            under_way.append((rung, climb))
+            if len(under_way) == at_once:  # every k has a value before any is refined
+                self._refine(under_way)
+        self._refine(under_way)
+
+    def _starts_for_each(self, seats: int) -> int:
+        """Return how many profiles a climb starts from, so that a small budget reaches every k."""
+        return int(min(_STARTS, (self.budget.profiles or inf) / seats))
+
+    def _row(self, case: WorstCase) -> dict[str, Any]:
+        """Return a point of the curve. `m` is that of the shrunk profile, not of the search."""
+        k = len(case.committee)
+        climbed = [rung for rung in self._climbed if rung.k == k]
+        return {
+            "k": k,
+            "m": case.profile.m,
+            "value": case.value,
+            "profile": case.profile,
+            "searched_m": sorted({rung.m for rung in climbed}),
+            "most_ballots": max((rung.lines for rung in climbed), default=0),
+        }
 
     def _refine(self, climbs: list[tuple[Rung, Climb]]) -> None:
         while climbs:
@@ -103,7 +137,7 @@ class WorstCaseSearch(Runs):
         batch = self.evaluator.batch(profile, k)
         committee = self.evaluator.first_run(self.rule, batch, self.seed).elected.committees[0]
         (value,) = self.evaluator.measured(self.measure, batch, [[committee.tolist()]])
-        title = f"The worst {self.measure.label} found for {self.rule.label}"
+        title = f"The worst {self.measure.title} found for {self.rule.title}"
         shown = replace(lettered(profile), seats=k, title=title)
         return WorstCase(shown, tuple(committee.tolist()), value)
 
@@ -111,17 +145,21 @@ class WorstCaseSearch(Runs):
         case = self._case(profile, k)
         self._worst[k] = max(self._worst.get(k, case), case, key=self._badness)
 
-    def _shrunk(self, case: WorstCase, fixed_m: bool) -> WorstCase:
-        seats = len(case.committee)
+    def _shrink(self, seats: int, fixed_m: bool) -> None:
+        """Replace the worst case with that many seats by ever smaller ones that are as bad."""
+        first = self._worst[seats]
 
         def shows(profile: Profile, k: int) -> bool:
+            activity.check_time(0)
             proper = is_proper_case(profile, k)
             if k != seats or not proper or self.obstacle(profile.m, k, profile.ranked):
                 return False
-            return self._badness(self._case(profile, k)) >= self._badness(case)
+            if self._badness(case := self._case(profile, k)) < self._badness(self._worst[seats]):
+                return False
+            self._worst[seats] = case
+            return True
 
-        fixed_size = fixed_m or bool(self.rule.plugin.learner)
-        return self._case(*shrink((case.profile, seats), shows, fixed_size))
+        shrink((first.profile, seats), shows, fixed_m or bool(self.rule.plugin.learner))
 
 
 def _seats(m: int | None, k: int | None) -> list[int]:

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import fields
+from dataclasses import fields, replace
 from typing import Any
 
 from rich.text import Text
@@ -19,6 +19,13 @@ from avr_bench.queries.given_committees import Committee
 from avr_bench.support.wording import counted
 
 _MOST_CANDIDATES, _MOST_TIED, _LONGEST_WITNESS = 64, 4, 500
+_SKIPPED = {  # the kind of entry that each list holds, and the words for it
+    "rules": ("rule", "rules"),
+    "axioms": ("axiom", "axioms"),
+    "measures": ("measure", "measures"),
+    "witnesses": ("axiom", "witnesses of"),
+    "ties": ("rule", "ties of"),
+}
 
 
 def as_json(found: Audit, given: Committee | None) -> dict[str, Any]:
@@ -38,8 +45,10 @@ def as_json(found: Audit, given: Committee | None) -> dict[str, Any]:
     }
     data["rules"] = {rule: about(committee) for rule, committee in found.committees.items()}
     for rule, tied in found.tied.items():
-        data["rules"][rule]["tied"] = tied.committees
-        if tied.orders:
+        if len(tied.committees) > 1:
+            data["rules"][rule]["tied"] = tied.committees
+        data["rules"][rule]["all_tied"] = tied.are_all
+        if not tied.are_all:
             data["rules"][rule]["orders_tried"] = tied.orders
     for rule, findings in found.findings.items():
         own = data["rules"][rule]
@@ -56,6 +65,7 @@ def as_json(found: Audit, given: Committee | None) -> dict[str, Any]:
         "best": found.best,
         "skipped_witnesses": found.skipped["witnesses"],
         "narrowed": found.narrowed,
+        "titles": {label: title for (_, label), title in found.titles.items() if title != label},
         "notes": profile.notes,
     }
     return data | {key: value for key, value in extras.items() if value}
@@ -68,7 +78,8 @@ def _with(findings: dict[str, tuple[Finding, Any]], wanted: Finding) -> list[str
 def _witness_data(witness: Witness) -> dict[str, Any]:
     data = {field.name: getattr(witness, field.name) for field in fields(witness)}
     if not (changed := witness.changed):
-        return {key: data[key] for key in data if key not in ("changed", "before", "after")}
+        of_changes = "changed", "before", "after", "depends_on_tie"
+        return {key: data[key] for key in data if key not in of_changes}
     ballots = changed.rankings if changed.ranked else map(sorted, changed.approval_sets)
     about: dict[str, Any] = {"alternatives": changed.names, "k": changed.seats}
     about["ballots"] = list(zip(changed.counts.tolist(), ballots, strict=True))
@@ -77,44 +88,54 @@ def _witness_data(witness: Witness) -> dict[str, Any]:
     return data | {"changed": about}
 
 
+def _titles(found: Audit, kind: str, labels: Iterable[str]) -> str:
+    """Return those entries' labels as a list, each with the parameters that are not its defaults."""
+    return ", ".join(found.titles[kind, label] for label in labels)
+
+
+def _violation(found: Audit, axiom: str, witness: Witness | None) -> str:
+    complaint = f": {_abridged(str(witness))}" if witness and str(witness) else ""
+    return f"Violates {found.titles['axiom', axiom]}{complaint}"
+
+
 def _about_rules(found: Audit) -> Iterator[tuple[str, str, str]]:
     """Lines about inter-profile axioms, each with its style and indent."""
-    keeping, unjudged = [], defaultdict(list)
+    keeping, unjudged = defaultdict(list), defaultdict(list)  # rules, by a list of axioms
     for rule, findings in found.findings.items():
         if skipped := _with(findings, Finding.NOT_APPLICABLE):
-            unjudged["all" if len(skipped) == len(findings) else ", ".join(skipped)].append(rule)
+            unjudged[_titles(found, "axiom", skipped)].append(rule)
         if violated := _with(findings, Finding.VIOLATED):
-            yield f"The rule {rule}", "bold cyan", ""
+            yield f"The rule {found.titles['rule', rule]}", "bold cyan", ""
             for axiom in violated:
-                witness = findings[axiom][1]
-                yield (
-                    f"Violates {axiom}{f': {_abridged(str(witness))}' if witness else ''}",
-                    "",
-                    "  ",
-                )
-        elif len(skipped) < len(findings):
-            keeping.append(rule)
-    if keeping:
-        yield f"No inter-profile axiom is violated here by {', '.join(keeping)}.", "green", ""
+                yield _violation(found, axiom, findings[axiom][1]), "", "  "
+        elif checked := [axiom for axiom in findings if axiom not in skipped]:
+            keeping[_titles(found, "axiom", checked)].append(rule)
+    for axioms, rules in keeping.items():
+        yield (
+            f"No violation of {axioms} was found for {_titles(found, 'rule', rules)}.",
+            "green",
+            "",
+        )
     if found.searching and found.findings:
-        yield searched(found.searching), "dim", ""
+        yield searched([found.titles["axiom", axiom] for axiom in found.searching]), "dim", ""
     for axioms, rules in unjudged.items():
-        which = "The inter-profile axioms are" if axioms == "all" else f"{axioms}:"
-        yield f"{which} not applicable to {', '.join(rules)}.", "dim", ""
+        yield f"{axioms}: not applicable to {_titles(found, 'rule', rules)}.", "dim", ""
 
 
 def _ties(found: Audit, committee: Committee, rules: list[str]) -> Iterator[str]:
     """A line for each set of other committees that some of those rules tie it with."""
     alike = defaultdict(list)
-    for rule in (rule for rule in rules if rule in found.tied):
-        others = tuple(own for own in found.tied[rule].committees if own != committee)
-        alike[others, found.tied[rule].orders].append(rule)
-    for (others, orders), own in alike.items():
+    for rule in rules:
+        if (tied := found.tied.get(rule)) and len(tied.committees) > 1:
+            others = tuple(other for other in tied.committees if other != committee)
+            alike[others, tied.are_all].append(rule)
+    for (others, are_all), tying in alike.items():
         named = [f"{{{_named(found.profile, other)}}}" for other in others[:_MOST_TIED]]
         if len(others) > _MOST_TIED:
-            named.append(f"and {len(others) - _MOST_TIED:,} more")
-        tried = f" (among {orders:,} tie orders tried)" if orders else ""
-        yield _abridged(f"Tied under {', '.join(own)} with {', '.join(named)}{tried}")
+            named.append(f"and {'' if are_all else 'at least '}{len(others) - _MOST_TIED:,} more")
+        elif not are_all:
+            named.append("and perhaps more")
+        yield _abridged(f"Tied under {_titles(found, 'rule', tying)} with {', '.join(named)}")
 
 
 def _named(profile: Profile, alternatives: Iterable[int]) -> str:
@@ -122,8 +143,23 @@ def _named(profile: Profile, alternatives: Iterable[int]) -> str:
 
 
 def _values(found: Audit, values: dict[str, float]) -> str:
-    metrics = [found.metrics[label] for label in values]
-    return ", ".join(f"{heading(m)} {number(values[m.label], m)}" for m in metrics)
+    texts = []
+    for label, value in values.items():
+        metric = replace(found.metrics[label], label=found.titles["measure", label])
+        texts.append(f"{heading(metric)} {number(value, metric)}")
+    return ", ".join(texts)
+
+
+def _kept(found: Audit) -> str:
+    """Return what is said of a committee that violates none of the axioms that were checked."""
+    if len(found.axioms) == 1:
+        return f"Keeps {_titles(found, 'axiom', found.axioms)}"
+    said = f"Violates none of the {len(found.axioms):,} axioms"
+    if found.skipped["axioms"] or any(failure.kind == "axiom" for failure in found.failures):
+        said += " that were checked"
+    if changed := [axiom for axiom in found.axioms if found.titles["axiom", axiom] != axiom]:
+        said += f", which include {_titles(found, 'axiom', changed)}"
+    return said
 
 
 def _abridged(sentence: str) -> str:
@@ -166,16 +202,14 @@ def show(found: Audit, given: Committee | None, title: str) -> None:
             ("Your committee: " if committee == given else "") + _named(profile, committee),
             "bold cyan",
         )
-        line(f"Elected by {', '.join(electing[committee]) or 'none of these rules'}", indent="  ")
+        electors = _titles(found, "rule", electing[committee]) or "none of these rules"
+        line(f"Elected by {electors}", indent="  ")
         for text in _ties(found, committee, electing[committee]):
             line(text, "yellow", "  ")
         if found.axioms and not found.violations[committee]:
-            kept = f"Violates none of the {len(found.axioms):,} axioms"
-            line(kept if found.axioms[1:] else f"Keeps {found.axioms[0]}", "green", "  ")
+            line(_kept(found), "green", "  ")
         for axiom, witness in found.violations[committee].items():
-            line(
-                f"Violates {axiom}{f': {_abridged(str(witness))}' if witness else ''}", indent="  "
-            )
+            line(_violation(found, axiom, witness), indent="  ")
         if values := {label: own[committee] for label, own in found.values.items()}:
             line(f"Measures: {_values(found, values)}", indent="  ")
     out.print()
@@ -184,7 +218,7 @@ def show(found: Audit, given: Committee | None, title: str) -> None:
     for text, style, indent in _about_rules(found):
         line(text, style, indent)
     if profile.ranked and (reading := [r for r in found.findings if r in found.approval_rules]):
-        line(on_rankings(reading), "dim")
+        line(on_rankings([found.titles["rule", rule] for rule in reading]), "dim")
     if found.values:
         best_values = f"The best achievable: {_values(found, found.best)}. " if found.best else ""
         headings = "".join(map(heading, found.metrics.values()))
@@ -205,17 +239,18 @@ def show(found: Audit, given: Committee | None, title: str) -> None:
             max(reversed(counts), key=counts.__getitem__),
         )
         line(
-            f"The best achievable is {counted(counts[best], 'violation')} ({best}), and the worst "
-            f"{counts[worst]} ({worst})."
+            f"The best achievable is {counted(counts[best], 'violation')} "
+            f"({found.titles['rule', best]}), and the worst {counts[worst]} "
+            f"({found.titles['rule', worst]})."
         )
     if found.narrowed:
-        line(
-            f"Only the axioms that were not skipped are used by {', '.join(found.narrowed)}.", "dim"
-        )
-    for kind, skipped in found.skipped.items():
+        narrowed = _titles(found, "rule", found.narrowed)
+        line(f"Only the axioms that were not skipped are used by {narrowed}.", "dim")
+    if unsure := [rule for rule, tied in found.tied.items() if not tied.are_all]:
+        unsure_titles = _titles(found, "rule", unsure)
+        line(f"Not every tie order was covered for {unsure_titles}: more may be tied.", "dim")
+    for what, skipped in found.skipped.items():
+        kind, words = _SKIPPED[what]
         for reason in dict.fromkeys(skipped.values()):
-            line(
-                f"Skipped {kind}{' of' if kind in ('witnesses', 'ties') else ''} "
-                f"{', '.join(label for label in skipped if skipped[label] == reason)}: {reason}.",
-                "dim",
-            )
+            labels = [label for label in skipped if skipped[label] == reason]
+            line(f"Skipped {words} {_titles(found, kind, labels)}: {reason}.", "dim")

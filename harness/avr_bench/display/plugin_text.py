@@ -2,10 +2,10 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterator
-from typing import Literal, get_args, get_origin
+from collections.abc import Iterator, Mapping
+from typing import Any, Literal, get_args, get_origin
 
-from avr_bench.plugins.claims import Claim
+from avr_bench.plugins.claims import Claim, Implication
 from avr_bench.plugins.discovery import Registration, Registry
 from avr_bench.plugins.parameters import REQUIRED, Parameter, parameters_of
 from avr_bench.plugins.plugin_kinds import Axiom, Format, Measure
@@ -37,7 +37,7 @@ def facts_of(registration: Registration, registry: Registry) -> Iterator[tuple[s
     ]:
         yield "Groups", ", ".join(groups)
     if isinstance(plugin, Axiom) and plugin.implies:
-        yield "Implies", ", ".join(plugin.implies)
+        yield "Implies", ", ".join(_implied(plugin, each) for each in plugin.implications)
     if isinstance(plugin, Axiom) and plugin.guide:
         yield "Guided by", getattr(plugin.guide, "name", str(plugin.guide))
     if claims := registry.claims_of(plugin):
@@ -49,10 +49,21 @@ def facts_of(registration: Registration, registry: Registry) -> Iterator[tuple[s
         yield "Satisfies", "; ".join(parts)
 
 
+def _implied(axiom: Axiom, implication: Implication) -> str:
+    def values(parameters: Mapping[str, Any]) -> str:
+        return " and ".join(f"{name}={value}" for name, value in parameters.items())
+
+    text = implication.axiom or axiom.name
+    if implication.at:
+        text += f" at {values(implication.at)}"
+    return f"{text} (if {values(implication.when)})" if implication.when else text
+
+
 def _conditions(claim: Claim, registry: Registry) -> str:
     conditions = [_BALLOTS[claim.ballots]] if claim.ballots in _BALLOTS else []
     if claim.top_k:
         conditions.append("if voters approve their top k")
+    conditions += claim.scope.further_conditions()
     axioms = registry.named("axiom", claim.axiom)
     defaults = parameters_of(axioms[0].plugin) if axioms else {}
     for name, values in (*claim.rule_parameters.items(), *claim.axiom_parameters.items()):

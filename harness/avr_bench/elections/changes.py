@@ -36,6 +36,7 @@ class Changes:
     edit: Callable[[Profile, int], Profile] | None = None  # one change, with names, for witnesses
     keys: Callable[[bool, bool], Array] | None = None
     """Given whether only approvals matter and whether order does: rows that equal changes share."""
+    together: int = 1  # how many changes in a row make one verdict, as the two parts of a split do
 
 
 def slabs(batch: Batch, count: int, step: int = 1) -> Iterator[slice]:

@@ -41,6 +41,12 @@ def ballot_texts(profile: Profile) -> list[str]:
     return list(map(profile.ballot_text, range(len(profile.counts))))
 
 
+def ballots_in_a_line(profile: Profile) -> str:
+    """Return a small profile as text, such as `2 × A > B, 1 × B > A`."""
+    lines = zip(profile.counts.tolist(), ballot_texts(profile), strict=True)
+    return ", ".join(f"{count} × {text}" for count, text in lines)
+
+
 class MarkedLine(NamedTuple):
     """A ballot with its voters, and how many it gains in a changed profile."""
 

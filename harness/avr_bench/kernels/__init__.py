@@ -47,6 +47,7 @@ from avr_bench.kernels.search.tree import (
     new_tree,
     restart,
 )
+from avr_bench.kernels.tie_breaking import Tie, first_of, last_of, tied_with, watches_ties
 from avr_bench.kernels.voters.set_algebra import (
     Places,
     VoterSets,
@@ -76,6 +77,7 @@ __all__ = [
     "Places",
     "SmallInts",
     "Space",
+    "Tie",
     "Tree",
     "VoterSets",
     "alternatives_of",
@@ -88,6 +90,7 @@ __all__ = [
     "elects_in_rounds",
     "everyone",
     "first",
+    "first_of",
     "flags",
     "flags_from",
     "flags_of",
@@ -101,6 +104,7 @@ __all__ = [
     "keep",
     "kernel",
     "large_helper",
+    "last_of",
     "list_best",
     "lowest",
     "mask_of",
@@ -129,6 +133,8 @@ __all__ = [
     "settle",
     "size_of",
     "sizes_of",
+    "tied_with",
     "voter_sets",
+    "watches_ties",
     "words",
 ]

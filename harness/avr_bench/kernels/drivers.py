@@ -18,6 +18,7 @@ from avr_bench.kernels.fractions.precise import DoubtError, precisely
 from avr_bench.kernels.parts import part
 from avr_bench.kernels.recording import is_recording, recorded
 from avr_bench.kernels.scratch import OutOfSpaceError, Space, begin, poll
+from avr_bench.kernels.tie_choices import followed_steps
 
 _body: Any = None  # each copy of a loop below has its own
 _DOES_NOT_FIT = (
@@ -64,15 +65,18 @@ class _Driver:
 
     def run(self, profiles: int, arguments: tuple[Any, ...]) -> None:
         space, start = Space(), 0
+        ties = len(followed_steps())  # ties are followed on one profile only
         try:
             while start < profiles:
                 try:
                     self.compiled(space.block, start, profiles, arguments)
                     return
                 except OutOfSpaceError:
+                    del followed_steps()[ties:]
                     space.grow()
                     start = space.profile
                 except DoubtError:
+                    del followed_steps()[ties:]
                     start = space.profile + 1
                     self._run_in_python(space, start - 1, arguments)
         except NumbaError as error:
@@ -89,10 +93,11 @@ class _Driver:
             space.release()
 
     def _run_in_python(self, space: Space, profile: int, arguments: tuple[Any, ...]) -> None:
-        rounds = len(recorded())
+        rounds, ties = len(recorded()), len(followed_steps())
 
         def begin_afresh(block: None, p: int) -> Space:
             del recorded()[rounds:]
+            del followed_steps()[ties:]
             return space
 
         loop = self.in_python(begin=begin_afresh)

@@ -24,6 +24,7 @@ class Round:
     tallies: dict[int, float] = field(default_factory=dict)
     figures: dict[str, float] = field(default_factory=dict)
     events: list[tuple[int, bool, str]] = field(default_factory=list)  # who, whether elected, why
+    ties: dict[int, tuple[int, ...]] = field(default_factory=dict)  # whom each was taken among
 
 
 _rounds: ContextVar[list[Round] | None] = ContextVar("rounds", default=None)
@@ -79,6 +80,12 @@ def record_elected(a: int, why: str) -> None:
 def record_excluded(a: int, why: str) -> None:
     """Say that an alternative is excluded in this round."""
     _current().events.append((int(a), False, str(why)))
+
+
+def record_tie(taken: int, tied: tuple[int, ...]) -> None:
+    """Say that the tie order took one of the tied alternatives in this round."""
+    if is_recording():
+        _current().ties[taken] = tied
 
 
 def _current() -> Round:

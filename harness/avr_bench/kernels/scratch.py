@@ -13,9 +13,10 @@ from numba.core import cgutils
 
 from avr_bench.kernels.arrays import Flags, Floats, Ints
 from avr_bench.kernels.compiling.lowering import INT, Emitter, Struct, lowers
+from avr_bench.kernels.tie_choices import current_follower
 from avr_bench.support import activity
 
-_USED, _CAPACITY, _PROFILE, _COUNTDOWN, _CALLBACK, _INTERVAL = range(6)
+_USED, _CAPACITY, _PROFILE, _COUNTDOWN, _CALLBACK, _INTERVAL, _FOLLOWED = range(7)
 _HEADER = 8  # words, so that what follows is aligned as the block is
 _FIRST_SIZE, _KEPT_SIZE = 2**14, 2**22
 _POLL_SECONDS, _LONGEST_INTERVAL = 0.01, 4096
@@ -35,7 +36,8 @@ class Space:
         if self.block is None:
             self.block = np.empty(_FIRST_SIZE, np.int64)
         self._callback: Callable[[], None] | None = self._attend
-        self.block[:_HEADER] = 0, len(self.block), 0, 32, id(self._callback), 32, 0, 0
+        is_followed = current_follower() is not None
+        self.block[:_HEADER] = 0, len(self.block), 0, 32, id(self._callback), 32, is_followed, 0
         self._watched, self._since, self._polled = -1, 0.0, activity.clock()
 
     @property
@@ -108,6 +110,11 @@ def _begin(emit: Emitter, block: Any, profile: Any) -> Any:
     emit.ir.store(INT(_HEADER), _header(emit, space, _USED))
     emit.ir.store(profile, _header(emit, space, _PROFILE))
     return space
+
+
+def emit_is_followed(emit: Emitter, space: Any) -> Any:
+    """Emit the test of whether avr-bench is following the ties of this count."""
+    return emit.ir.icmp_signed("!=", emit.ir.load(_header(emit, space, _FOLLOWED)), INT(0))
 
 
 def allocate(emit: Emitter, space: Any, size: Any, zeroed: bool = True) -> Any:

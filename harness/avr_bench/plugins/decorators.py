@@ -8,7 +8,7 @@ from typing import Any, Literal, TypedDict, Unpack
 import pluggy
 
 from avr_bench import limits
-from avr_bench.plugins.claims import Claim
+from avr_bench.plugins.claims import Claim, Implication
 from avr_bench.plugins.declaration import Declaration, Reads
 from avr_bench.plugins.plugin_kinds import (
     Axiom,
@@ -59,6 +59,7 @@ def rule(
     learner: Learner | None = None,
     bound: bool = False,
     anonymous: bool = False,
+    neutral: bool = False,
     **common: Unpack[Common],
 ) -> Callable[[Function], Rule]:
     """Make a rule of (profile, k) -> committee, or of one of the other forms."""
@@ -72,6 +73,7 @@ def rule(
         learner=learner,
         bound=bound,
         anonymous=anonymous,
+        neutral=neutral,
         **options,
     )
 
@@ -83,7 +85,7 @@ def axiom(
     needs: BallotKind = "rankings",
     family: str | None = None,
     family_meaning: str = "",
-    implies: Sequence[str] = (),
+    implies: Sequence[str | Implication] = (),
     changes: Function | None = None,
     guide: str | Measure | None = None,
     searches: bool = False,

@@ -62,6 +62,11 @@ class Entry(Generic[P]):
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "source"}
 
+    @property
+    def title(self) -> str:
+        """Its label with the parameters that are not the defaults, for anything that people read."""
+        return self.record.title
+
     def running(self) -> AbstractContextManager[None]:
         """Return a context in which to call its plugin, which is blamed for any error there."""
         return activity.running(self.plugin.kind, self.label, self)

@@ -1,5 +1,6 @@
 """An entry as plain data: the one form in which entries are stored, compared and written back."""
 
+import json
 import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -9,6 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from pydantic_core import to_jsonable_python
 
 Ties = Literal["first", "last", "random"]
+_MOST_SHOWN = 16  # items of a list in a title
 WEIGHT_KEY = "avr-weight"  # in an axiom's entry; no parameter can have this name
 
 
@@ -55,6 +57,20 @@ class EntryRecord(_Record):
     learned: bool = False
     train_on: "EntryRecord | Reference | None" = None
 
+    @property
+    def title(self) -> str:
+        """The label with whatever else is not the default, such as `ejr(quota=droop)`."""
+        settings = {n: v for n, v in self.parameters.items() if n not in self.defaulted}
+        if self.ties != "first":
+            settings["ties"] = self.ties
+        if self.train_on:
+            settings["train_on"] = self.train_on
+        # A sweep has put its values into the label already.
+        said = [f"{n}={_shown(value)}" for n, value in settings.items() if n not in self.swept]
+        if said and self.swept:
+            return f"{self.label[:-1]}, {', '.join(said)})"
+        return f"{self.label}({', '.join(said)})" if said else self.label
+
     def as_json(self) -> dict[str, Any]:
         """The record as the manifest holds it."""
         return self.model_dump(exclude_unset=True)
@@ -95,6 +111,25 @@ class EntryRecord(_Record):
 
 _Named = EntryRecord | Reference | FileRecord
 Value = Annotated[_Named | list[_Named] | Any, Field(union_mode="left_to_right")]
+
+
+def _shown(value: Any) -> str:
+    """Return a parameter's value as a suite would write it, without the middle of a long list."""
+    match value:
+        case EntryRecord():
+            return value.title
+        case Reference():
+            return value.suite_label
+        case FileRecord():
+            return Path(value.file).name
+        case list():
+            items = [_shown(item) for item in value]
+            if len(items) > _MOST_SHOWN:
+                items[_MOST_SHOWN - 1 : -1] = [f"… {len(items) - _MOST_SHOWN:,} more …"]
+            return f"[{', '.join(items)}]"
+        case str():
+            return value
+    return json.dumps(value, ensure_ascii=False)
 
 
 def entries_in(value: Any) -> Iterator[EntryRecord | Reference]:

@@ -12,7 +12,7 @@ from typing import Any, ClassVar, Literal, Self, TypeVar, get_args
 
 from avr_bench import limits
 from avr_bench.elections.batch import Batch
-from avr_bench.plugins.claims import Claim
+from avr_bench.plugins.claims import Claim, Implication
 from avr_bench.plugins.declaration import Declaration
 
 Function = Callable[..., Any]
@@ -173,6 +173,7 @@ class Rule(Plugin):
     learner: Learner | None = None
     bound: bool = False
     anonymous: bool = False  # whether the order of the ballots is known not to matter
+    neutral: bool = False  # whether the alternatives' numbers matter only in ties that it reports
     searcher: Function | None = None
 
     @property
@@ -211,7 +212,8 @@ class Axiom(Plugin):
     family: str | None = None
     family_meaning: str = ""
     explain: Function | None = None
-    implies: Sequence[str] = ()  # axioms kept whenever it is, if shared parameters are equal
+    # Axioms that are kept whenever it is. A bare name says so for equal values of shared parameters.
+    implies: Sequence[str | Implication] = ()
     changes: Function | None = None  # for the form `changes`: batch -> the `Changes` to try
     guide: "str | Measure | None" = None  # which gets worse as a violation comes near
     searches: bool = False  # whether it may miss a violation, so that its rate is a lower bound
@@ -220,6 +222,11 @@ class Axiom(Plugin):
         super().__post_init__()
         if (self.form == "changes") != (self.changes is not None):
             raise ValueError(f'{self.name}: `changes=` and form="changes" go together')
+
+    @property
+    def implications(self) -> list[Implication]:
+        """What it implies, all in one form."""
+        return [Implication(item) if isinstance(item, str) else item for item in self.implies]
 
     @property
     def inter_profile(self) -> bool:

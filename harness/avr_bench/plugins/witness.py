@@ -23,6 +23,8 @@ class Witness:
     """The rule's committee on the profile itself."""
     after: tuple[int, ...] = ()
     """And its committee on the changed one, in that one's numbers."""
+    depends_on_tie: bool | None = None
+    """For an inter-profile axiom: whether some other tie order was seen to avoid this violation."""
 
     def __str__(self) -> str:
         return self.sentence

@@ -7,10 +7,13 @@ from itertools import compress
 from typing import Any
 
 from avr_bench import limits
-from avr_bench.calling.rerunning import Finding, FirstRun, judge_rules, witness_of
-from avr_bench.calling.tie_orders import Tied, tied_committees
+from avr_bench.calling.first_run import FirstRun
+from avr_bench.calling.rerunning import Finding, judge_rules
+from avr_bench.calling.tie_checks import witness_of
+from avr_bench.calling.tie_orders import places_in
+from avr_bench.calling.tied_committees import Tied, tied_committees
 from avr_bench.elections.profile import Profile
-from avr_bench.errors import PluginError, located
+from avr_bench.errors import PluginError, TimeUpError, located
 from avr_bench.metrics.core.standing import Metric
 from avr_bench.metrics.diagnostics.all_committees import affordable
 from avr_bench.metrics.values.readings import best_of, value_table
@@ -28,7 +31,9 @@ from avr_bench.support import activity
 
 # A search gets a third of what is left of the whole time, within these bounds.
 _WHOLE_SECONDS, _LEAST_SECONDS = 4 * limits.SEARCH_SECONDS, 0.5
-_MOST_ORDERS, _TIE_PLACES = 5040, 2**18  # for each rule's ties, and in all those orders' ballots
+# For each rule's ties: the most counts, and the most ballots × alternatives over all of them.
+_MOST_COUNTS, _TIE_PLACES = 5040, 2**18
+_FOLLOWING_PLACES = 2**28  # the same for a rule whose ties are followed, which copies no ballots
 TOO_SLOW = "the search was taking too long; --wait lets it finish"
 
 
@@ -37,7 +42,7 @@ class Audit:
     profile: Profile
     k: int
     committees: dict[str, Committee] = field(default_factory=dict)  # by rule
-    tied: dict[str, Tied] = field(default_factory=dict)  # likewise, where it has several
+    tied: dict[str, Tied] = field(default_factory=dict)  # likewise, unless it draws lots
     violations: dict[Committee, dict[str, Witness | None]] = field(default_factory=dict)
     axioms: list[str] = field(default_factory=list)  # those that were checked
     values: dict[str, dict[Committee, float]] = field(default_factory=dict)  # by measure
@@ -57,6 +62,8 @@ class Audit:
     )
     narrowed: list[str] = field(default_factory=list)  # rules that went without skipped axioms
     failures: list[PluginError] = field(default_factory=list)
+    # By kind and label: the label with the parameters that are not the defaults.
+    titles: dict[tuple[str, str], str] = field(default_factory=dict)
     # By rule and inter-profile axiom: what was found, and the witness of a violation.
     findings: dict[str, dict[str, tuple[Finding, Witness | None]]] = field(default_factory=dict)
 
@@ -105,6 +112,8 @@ class _Attempts:
         try:
             with activity.time_limit(seconds):
                 yield activity.clock() + seconds
+        except TimeUpError:
+            self.found.skipped[kind][label] = TOO_SLOW
         except PluginError as error:
             if ran_out_of_time(error):
                 self.found.skipped[kind][label] = TOO_SLOW
@@ -132,6 +141,8 @@ def audit(
     found = Audit(profile, k, bounds=[rule.label for rule in rules if rule.plugin.bound])
     found.approval_rules = [rule.label for rule in rules if rule.plugin.reads_only_approvals]
     found.searching = [axiom.label for axiom in axioms if axiom.plugin.searches]
+    entries: list[Entry[Any]] = [*rules, *axioms, *measures]
+    found.titles = {(entry.plugin.kind, entry.label): entry.title for entry in entries}
     attempts = _Attempts(found, wait)
     for axiom in axioms:
         with attempts.of("axioms", axiom.label):
@@ -183,14 +194,20 @@ def audit(
                     break
                 witness = evaluator.explanation(axiom, profile, committee)
                 found.violations[committee][axiom.label] = witness
-    orders = min(_MOST_ORDERS, _TIE_PLACES // (profile.m * len(profile.counts)))
-    for run in (run for run in runs if orders > 1 and run.repeats):
-        with attempts.of("ties", run.rule.label) as deadline, activity.deadline(deadline):
-            with run.rule.running():
-                tied = tied_committees(run, orders)
-            if len(tied.committees) > 1:
-                found.tied[run.rule.label] = tied
+    for run in runs:
+        if run.repeats:
+            found.tied[run.rule.label] = Tied([run.committee], are_all=False)
+            with attempts.of("ties", run.rule.label) as deadline, activity.deadline(deadline):
+                found.tied[run.rule.label] = tied_committees(run, _tie_effort(run))
+        if run.is_by_lot:  # which it may have shown only under another tie order
+            found.tied.pop(run.rule.label, None)
     return found
+
+
+def _tie_effort(run: FirstRun) -> int:
+    """Return how many counts to spend on the rule's tied committees."""
+    places = _FOLLOWING_PLACES if run.rule.plugin.neutral else _TIE_PLACES
+    return max(2, min(_MOST_COUNTS, places // places_in(run.batch)))
 
 
 def _rerun(axiom: Entry[Axiom], runs: list[FirstRun], found: Audit) -> None:

@@ -29,7 +29,8 @@ def audit(
 
     By default these are all rules that need no training, and the default axioms. A `committee`
     gets a first row, whose rule is None. What cannot serve the election, or is too slow unless
-    `wait` is true, is named in `skipped`, with the reason.
+    `wait` is true, is named in `skipped`, with the reason. `tied` lists a rule's tied committees if
+    it has several, and `all_tied` is true only if it is known to have no others.
     """
     profile, resolver = as_profile(profile), Resolver(installed())
     own_rules, own_axioms, own_measures = auditing.audited_entries(
@@ -45,7 +46,9 @@ def audit(
         raise found.failures[0]
     rows = Rows([_row(found, None, given)] if given else [])
     rows += [_row(found, rule, members) for rule, members in found.committees.items()]
-    blank = dict.fromkeys(("committee", "names", "tied", "violated", "witnesses", "measures"))
+    blank = dict.fromkeys(
+        ("committee", "names", "tied", "all_tied", "violated", "witnesses", "measures")
+    )
     for rule, reason in found.skipped["rules"].items():
         rows.append({"rule": rule, **blank, "skipped": {rule: reason}})
     return rows
@@ -59,11 +62,15 @@ def _row(found: auditing.Audit, rule: str | None, committee: Committee) -> Row:
             witnesses[axiom] = witness
         elif finding == Finding.NOT_APPLICABLE:
             skipped[axiom] = "not applicable to this rule"
+    tied = found.tied.get(rule or "")
+    if tied and not tied.are_all:
+        skipped["ties"] = "not every tie order was covered, so further committees may be tied"
     return {
         "rule": rule,
         "committee": committee,
         "names": [found.profile.names[a] for a in committee],
-        "tied": found.tied[rule].committees if rule in found.tied else [],
+        "tied": tied.committees if tied and len(tied.committees) > 1 else [],
+        "all_tied": tied and tied.are_all,
         "violated": list(witnesses),
         "witnesses": {axiom: str(own) for axiom, own in witnesses.items() if own},
         "measures": {label: values[committee] for label, values in found.values.items()},

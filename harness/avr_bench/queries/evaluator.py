@@ -17,8 +17,10 @@ from avr_bench.calling.electing import (
     elect_batch,
     require_same_committees,
 )
+from avr_bench.calling.first_run import FirstRun
 from avr_bench.calling.judging import judge, measure
-from avr_bench.calling.rerunning import Finding, FirstRun, judge_rules, witness_of
+from avr_bench.calling.rerunning import Finding, judge_rules
+from avr_bench.calling.tie_checks import witness_of
 from avr_bench.elections.batch import Batch
 from avr_bench.elections.cell import Cell
 from avr_bench.elections.profile import Approval, Profile
@@ -92,7 +94,8 @@ class Evaluator:
         if rule.plugin.learner and key not in self.models:
             cell = Cell("", batch.m, batch.k, None, batch.ranked)
             fits = fits_for(rule, cell, None, self.resolver, self.settings)
-            self.models[key] = ModelCache(self.say).fitted(fits, train_here=True)
+            with activity.off_the_clock():
+                self.models[key] = ModelCache(self.say).fitted(fits, train_here=True)
         if activity.entry_at_work() is None:  # a plugin that calls us is in a block of its own
             activity.at_block(0)
         rng = partial(_generator, seed)

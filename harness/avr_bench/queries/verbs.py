@@ -1,13 +1,9 @@
 """The Python API's verbs for profiles. Each takes a plugin's name, the plugin, or a function."""
 
 from collections.abc import Iterable
-from math import factorial
 from typing import Any
 
-from avr_bench import limits
-from avr_bench.calling.lots import draws_lots
-from avr_bench.calling.rerunning import FirstRun
-from avr_bench.calling.tie_orders import stated_committees, tied_committees
+from avr_bench.calling.tied_committees import all_tied_committees
 from avr_bench.elections.batch import Batch
 from avr_bench.elections.profile import Approval
 from avr_bench.errors import InputError
@@ -53,30 +49,17 @@ def winners(
 ) -> Any:
     """Every committee that the rule elects under some tie order, as a sorted list of sorted tuples.
 
-    A list of profiles gives a list of those.
+    A list of profiles gives a list of those. The list is always whole: where the committees are too
+    many, or the rule does not tell its ties and has too many orders, an `InputError` says so.
     """
     call = Call(profile, approval, 0)
     entry = call.asked.entry("rule", rule, parameters | {"ties": "first"})
 
     def ask(evaluator: Evaluator, batch: Batch, places: list[int]) -> list[list[Committee]]:
         alone = (evaluator.batch(call.profiles[place], batch.k) for place in places)
-        return [_all_winners(evaluator.first_run(entry, own)) for own in alone]
+        return [all_tied_committees(evaluator.first_run(entry, own)) for own in alone]
 
     return call.answer([entry], call.seats(k), ask)
-
-
-def _all_winners(run: FirstRun) -> list[Committee]:
-    label, m = run.rule.label, run.batch.m
-    if draws_lots(run.rule):
-        raise InputError(f"{label} draws lots, so no order of the alternatives settles its result")
-    if (stated := stated_committees(run, limits.COMMITTEES)) is not None:
-        return stated
-    if m > limits.ORDERED_ALTERNATIVES:
-        raise InputError(
-            f"{label} cannot list its tied committees here, and there are too many orders to try: "
-            f"the limit is {limits.ORDERED_ALTERNATIVES} alternatives, and these are {m}"
-        )
-    return tied_committees(run, factorial(m) + 1).committees
 
 
 def violates(

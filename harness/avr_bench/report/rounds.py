@@ -79,17 +79,26 @@ def rounds(
 
 
 def csv_of(counts: Sequence[Count]) -> bytes:
-    """A line for each rule, round and alternative, with a column for each further figure."""
+    """Return a line for each count, round and alternative, with a column for each further figure.
+
+    `rule` holds the label. `count` is `actual`, or the axiom on whose witness the count was made.
+    """
     figures = list({name: None for each in counts for own in each.rounds for name in own.figures})
     writer = csv.writer(text := io.StringIO(), lineterminator="\n")
     headings = ["rule", "round", "alternative", "tally", "transfer", "meaning", "decision", "why"]
-    writer.writerow([*headings, *map(inert, figures)])
+    writer.writerow([*headings, *map(inert, figures), "count"])
     for count in counts:
-        for own, row in zip(count.rounds, round_tables.rows_of(count), strict=True):
-            decided = {a: ("elected" if won else "excluded", why) for a, won, why in own.events}
-            for a in sorted({*own.tallies, *decided}):
-                where = inert(count.rule), row["round"], inert(count.profile.names[a])
-                words = map(inert, (own.meaning, *decided.get(a, ("", ""))))
+        names, which = count.profile.names, inert(count.changed_for or "actual")
+        for recorded, row in zip(count.rounds, round_tables.rows_of(count), strict=True):
+            decisions = {
+                a: ("elected" if elected else "excluded", why)
+                for decided, elected, why in round_tables.reasons_in(recorded, names)
+                for a in decided
+            }
+            for a in sorted({*recorded.tallies, *decisions}):
+                where = inert(count.rule), row["round"], inert(names[a])
+                words = map(inert, (recorded.meaning, *decisions.get(a, ("", ""))))
                 numbers = row["tallies"][a], row["transfers"][a]
-                writer.writerow([*where, *numbers, *words, *map(own.figures.get, figures)])
+                others = map(recorded.figures.get, figures)
+                writer.writerow([*where, *numbers, *words, *others, which])
     return text.getvalue().encode()

@@ -10,7 +10,7 @@ from contextvars import ContextVar
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
-from avr_bench.errors import OutOfTimeError, PluginError
+from avr_bench.errors import OutOfTimeError, PluginError, TimeUpError
 from avr_bench.support.source_files import HARNESS
 
 _BEAT, _INDEX, _PERMILLE, _COMPILING, _PID = range(5)
@@ -192,7 +192,7 @@ loading = Pause(announced=False)  # from the cache or by compiling
 
 
 def clock() -> float:
-    """Seconds, standing still while kernels load."""
+    """Seconds, standing still while kernels load and models train."""
     return time.perf_counter() - loading.seconds
 
 
@@ -210,9 +210,11 @@ def time_limit(seconds: float) -> Iterator[None]:
 
 
 def check_time(spent: float) -> None:
-    """Raise an error if that many seconds on one profile are past the time limit."""
-    if spent > (limit := _time_limit.get()) or clock() > _deadline.get():
+    """Raise an error if that many seconds on one profile are too many, or a deadline has passed."""
+    if spent > (limit := _time_limit.get()):
         raise OutOfTimeError(f"it gave no answer within {limit:g} s")
+    if clock() > _deadline.get():
+        raise TimeUpError
 
 
 _deadline = ContextVar("deadline", default=float("inf"))
@@ -220,9 +222,25 @@ _deadline = ContextVar("deadline", default=float("inf"))
 
 @contextmanager
 def deadline(time_on_clock: float) -> Iterator[None]:
-    """Meanwhile, `check_time` also raises once `clock` has passed that time."""
+    """Meanwhile, `check_time` raises `TimeUpError` once `clock` has passed that time."""
     outer = _deadline.set(time_on_clock)
     try:
         yield
     finally:
         _deadline.reset(outer)
+
+
+@contextmanager
+def off_the_clock() -> Iterator[None]:
+    """Do some preparation, such as training a model, whose time counts towards no deadline."""
+    loading.begin()
+    try:
+        with deadline(float("inf")):
+            yield
+    finally:
+        loading.end()
+
+
+def sign_of_life() -> int | None:
+    """Return a number that changes as a plugin gets on, or None unless a plugin's time is running."""
+    return _page.numbers[_BEAT] if _page.current and not loading.depth else None

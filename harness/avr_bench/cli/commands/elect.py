@@ -68,13 +68,13 @@ def main(arguments: Namespace) -> ExitCode:
         wanted = arguments.rounds or arguments.save_rounds
         counts = elect_rounds.counts_of(evaluator, rules, found) if wanted else []
         shown = counts if arguments.rounds else []
-        blocks = list(elect_rounds.blocks_of(evaluator, rules, found, shown))
+        blocks = list(elect_rounds.blocks_of(shown))
     if arguments.json:
         for note in profile.notes:
             terminal.say(f"{arguments.file}: {note}")
         data = as_json(found, given)
-        for count in shown:
-            data["rules"][count.rule]["rounds"] = list(rows_of(count))
+        for actual, _ in shown:
+            data["rules"][actual.rule]["rounds"] = list(rows_of(actual))
         print(json.dumps(data))
     else:
         show(found, given, profile.title or str(arguments.file))

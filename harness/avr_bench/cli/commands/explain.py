@@ -12,8 +12,9 @@ from avr_bench.ballot_files.reading_writing import (
     writer_for,
 )
 from avr_bench.cli.replaying import replay_command
-from avr_bench.cli.shared import entry_typed, typed, working
+from avr_bench.cli.shared import budget_of, entry_typed, typed, working
 from avr_bench.counterexamples.ballot_forms import BallotForm
+from avr_bench.counterexamples.budget import Budget
 from avr_bench.counterexamples.exhaustive import exhaust
 from avr_bench.counterexamples.replay import (
     plan_behind,
@@ -21,8 +22,9 @@ from avr_bench.counterexamples.replay import (
     stored_violations,
     suite_behind,
 )
+from avr_bench.counterexamples.runs import Runs
 from avr_bench.counterexamples.searching import CounterexampleSearch, Guides
-from avr_bench.counterexamples.trials import Counterexample, Runs
+from avr_bench.counterexamples.trials import Counterexample
 from avr_bench.counterexamples.worst_cases import WorstCaseSearch
 from avr_bench.display.renderers import terminal
 from avr_bench.display.renderers.markup import latex_paragraphs
@@ -36,7 +38,7 @@ from avr_bench.display.tables.counterexample_tables import (
 from avr_bench.elections.cell import Cell
 from avr_bench.elections.profile import Profile
 from avr_bench.errors import ExitCode, InputError, spelled
-from avr_bench.metrics.rates.claim_counts import covered_by
+from avr_bench.plugins.claims import covered_by
 from avr_bench.plugins.entries import Entry
 from avr_bench.queries.evaluator import Evaluator
 from avr_bench.results.opening import open_results
@@ -78,14 +80,13 @@ def main(arguments: Namespace) -> ExitCode:
         command = replay_command(path, found.suite, *entries, found.seed)
         terminal.say(f"Wrote {path}. Replay it with: {command}")
     if found.refutes_claim:
-        terminal.say(f"{found.search.rule.label} claims to satisfy this axiom, and does not.")
+        terminal.say(f"{found.search.rule.title} claims to satisfy this axiom, and does not.")
         return ExitCode.CHECK_FAILED
     return ExitCode.FINE
 
 
 def _check(arguments: Namespace) -> None:
-    if not 0 < arguments.seconds < float("inf"):
-        raise InputError("--seconds must be a positive number")
+    budget_of(arguments)
     if arguments.ballots and (arguments.results or arguments.suite or arguments.distribution):
         raise InputError("the profiles that you name have their own ballots: leave out --ballots")
     if arguments.ballots == BallotForm.APPROVAL and arguments.approval:
@@ -114,9 +115,11 @@ def _from_results(arguments: Namespace) -> _Explained:
     suite = plan.suite
     evaluator = Evaluator(suite.resolver, suite.settings)
     search = CounterexampleSearch(evaluator, suite.rules[0], suite.axioms[0])
-    example = within(suite.settings.timeout, search.among, stored_violations(results, plan))
+    # Stored violations need no search, so by default all the time that they take is allowed.
+    budget = budget_of(arguments) if arguments.seconds or arguments.profiles else Budget()
+    example = within(suite.settings.timeout, search.among, stored_violations(results, plan), budget)
     search.tried, stored = stored_counts(results, plan)
-    if stored and not example:
+    if stored and not (example or search.was_stopped):
         raise InputError(
             f"the violations in {arguments.results} do not recur: has the rule or its model "
             "changed?"
@@ -141,11 +144,13 @@ def _searched(arguments: Namespace) -> _Explained:
     axiom = resolver.one("axiom", entry_typed(arguments.axiom))
     search = CounterexampleSearch(evaluator, rule, axiom, Guides.of(axiom, resolver))
     if arguments.suite or arguments.distribution:
-        return _explained(within(timeout, search.in_cells, cells, arguments.seconds), suite, search)
+        return _explained(
+            within(timeout, search.in_cells, cells, budget_of(arguments)), suite, search
+        )
     forms = [search.form(arguments.ballots, bool(arguments.approval))]
     if arguments.exhaustive:
         coverage = within(
-            timeout, exhaust, search, *forms, arguments.seconds, arguments.alternatives
+            timeout, exhaust, search, *forms, budget_of(arguments), arguments.alternatives
         )
         if not coverage.example:
             return _Explained(list(proof_blocks(coverage, search)), suite, search)
@@ -154,7 +159,7 @@ def _searched(arguments: Namespace) -> _Explained:
         return found
     if forms[0].ranked and not arguments.ballots:
         forms.append(BallotForm.SHORT)
-    return _explained(within(timeout, search.find, forms, arguments.seconds), suite, search)
+    return _explained(within(timeout, search.find, forms, budget_of(arguments)), suite, search)
 
 
 def _kind_of(typed_entry: str, suite: Suite) -> str | None:
@@ -177,7 +182,7 @@ def _worst(arguments: Namespace, suite: Suite, search: WorstCaseSearch) -> _Expl
         raise InputError("--exhaustive and --distribution go with an axiom, and not a measure")
     form = search.form(arguments.ballots, bool(arguments.approval))
     sizes = arguments.alternatives, arguments.k
-    found = within(suite.settings.timeout, search.find, form, *sizes, arguments.seconds)
+    found = within(suite.settings.timeout, search.find, form, *sizes, budget_of(arguments))
     return _Explained(
         list(worst_case_blocks(found, search)), suite, search, found.profile, search.seed
     )
@@ -189,12 +194,12 @@ def _explained(
     rule, axiom = search.rule, search.axiom
     if example is None:
         none = (
-            f"Found no violation of {axiom.label} by {rule.label} in "
+            f"Found no violation of {axiom.title} by {rule.title} in "
             f"{counted(search.tried, 'profile')}. That is no proof that none exists."
         )
         return _Explained([none], suite, search)
     batch = search.evaluator.batch(example.profile, len(example.committee))
-    claimed = any(covered_by(batch, own.ballots, own.top_k)[0] for own in rule.claims(axiom))
+    claimed = any(covered_by(batch, claim.scope)[0] for claim in rule.claims(axiom))
     blocks: list[Block] = list(example_blocks(example, rule, axiom, suite.settings.approval))
     return _Explained(blocks, suite, search, example.profile, example.seed, claimed)
 
@@ -215,7 +220,7 @@ def _as_in_first_cell(rule: Entry[Any], suite: Suite, cell: Cell) -> Entry[Any]:
     """The rule without the suite's axioms that a run would leave out of that cell."""
     narrowed = rule.without_axioms(lambda a: a in suite.axioms and not a.serves(cell.m, cell.k))
     if narrowed is not rule:
-        terminal.say(f"{rule.label} uses only the axioms that serve m = {cell.m}, k = {cell.k}.")
+        terminal.say(f"{rule.title} uses only the axioms that serve m = {cell.m}, k = {cell.k}.")
     return narrowed
 
 

@@ -17,6 +17,7 @@ from avr_bench.plugins.plugin_kinds import Axiom, Rule
 from avr_bench.support.wording import counted
 
 _BAR = 30  # characters
+_FORMS = {"approval": "approval-only", "complete": "complete rankings", "short": "short rankings"}
 
 
 def example_blocks(
@@ -26,7 +27,7 @@ def example_blocks(
     profile, witness = example.profile, example.witness
     changed = witness.changed if witness else None
     lots = "" if example.seed is None else f"With seed {example.seed}, "
-    said = f"{lots}{rule.label} elects {names_of(profile, example.committee)}."
+    said = f"{lots}{rule.title} elects {names_of(profile, example.committee)}."
     approving = profile.ranked and _reads_approvals(rule, axiom)
     if approving:
         said = f"Voters approve {_approved(approval, len(example.committee))}. {said}"
@@ -36,10 +37,9 @@ def example_blocks(
             said += " Voters keep their approval sets."
     if witness and witness.sentence:
         said += f"\nThe violation: {witness}."
-    if example.seed is None:
-        said += f"\n{example.tie_check}"
+    said += f"\n{example.tie_check}"
     if approving and axiom.plugin.inter_profile:
-        said += f"\n{on_rankings([rule.label])}"
+        said += f"\n{on_rankings([rule.title])}"
     return _table(profile, changed), said
 
 
@@ -55,22 +55,28 @@ def _change_text(profile: Profile, changed: Profile) -> str:
 
 def worst_case_blocks(found: WorstCase, search: WorstCaseSearch) -> Iterator[Block]:
     """The curve against k, if it has several points, and then the worst profile of all."""
-    label, profile = search.measure.label, found.profile
+    label, profile = search.measure.title, found.profile
     if len(found.curve) > 1:
         values = [row["value"] for row in found.curve]
         low, high = min(0, *values), max(0, *values)
         rows = [
             [
                 str(row["k"]),
+                runs_text(row["searched_m"]) or "none",
                 str(row["m"]),
                 f"{row['value']:.4g}",
                 "#" * round(_BAR * (row["value"] - low) / ((high - low) or 1)),
             ]
             for row in found.curve
         ]
-        yield Table(f"The worst {label} found at each k", ["k", "m", label, ""], rows, 4)
+        title = f"The worst {label} found for {search.rule.title} at each k"
+        note = (
+            "m searched: the numbers of alternatives at which a climb began. m found: that of the "
+            "worst profile, once it was shrunk."
+        )
+        yield Table(title, ["k", "m searched", "m found", label, ""], rows, 5, notes=[note])
     yield _table(profile, None)
-    said = f"{search.rule.label} elects {names_of(profile, found.committee)}"
+    said = f"{search.rule.title} elects {names_of(profile, found.committee)}"
     if draws_lots(search.rule):
         said = f"With seed {search.seed}, {said}"
     if profile.ranked and _reads_approvals(search.rule, search.measure):
@@ -79,6 +85,19 @@ def worst_case_blocks(found: WorstCase, search: WorstCaseSearch) -> Iterator[Blo
     yield (
         f"{said}, whose {label} is {found.value:.6g}; {search.measure.plugin.better} is better. "
         "This is under the rule's own tie order, and worse profiles may exist."
+    )
+    yield _sizes_searched(found)
+
+
+def _sizes_searched(found: WorstCase) -> str:
+    climbed = [row for row in found.curve if row["searched_m"]]
+    if not climbed:
+        return "The budget ended before any climb began, so this is only a random profile."
+    alternatives = sorted({m for row in climbed for m in row["searched_m"]})
+    return (
+        f"The search covered k = {runs_text([row['k'] for row in climbed])} and "
+        f"m = {runs_text(alternatives)}, with up to {max(row['most_ballots'] for row in climbed)} "
+        f"different ballots in a profile. They were {_FORMS[found.ballots]}."
     )
 
 
@@ -97,10 +116,10 @@ def proof_blocks(coverage: Coverage, trials: Trials) -> Iterator[Block]:
     if rows := [
         [str(m), runs_text(ks), runs_text(range(1, n + 1))] for m, ks, n in coverage.reach()
     ]:
-        title = f"{trials.rule.label} keeps {trials.axiom.label} on every profile of these sizes"
+        title = f"{trials.rule.title} keeps {trials.axiom.title} on every profile of these sizes"
         yield Table(title, ["alternatives (m)", "seats (k)", "voters (n)"], rows, text_columns=3)
     yield (
-        f"Found no violation in {counted(trials.tried, 'profile')}. The time ran out at "
+        f"Found no violation in {counted(trials.tried, 'profile')}. The budget ran out at "
         f"{coverage.stopped}, which is not cleared."
     )
     yield from _terms(coverage, trials)

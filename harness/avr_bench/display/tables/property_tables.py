@@ -5,21 +5,48 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+from avr_bench.calling.tie_checks import Clarity
 from avr_bench.counterexamples.ballot_forms import BallotForm
 from avr_bench.display.table import Block, Table
 from avr_bench.display.tables.counterexample_tables import example_blocks, runs_text
+from avr_bench.plugins.entries import Entry
 from avr_bench.suites.loading import Suite
 from avr_bench.support.wording import counted
 from avr_bench.tabulating.findings import Property
 
 _Key = tuple[str, str]  # of an example: the rule, and the axiom that it was found for
 _MEANINGS = {
-    "proven": "✓: the rule claims it as proven.",
-    "refuted": "no: refuted by the example with that number, under every tie order tried.",
+    "proven": "✓: the rule claims it as proven, for those ballots and a fixed tie order.",
+    "refuted": "no: refuted by the example with that number, and no tie order is known to avoid it.",
     "refuted-by-tie": "tie: refuted, but only by examples that depend on a tie.",
     "open": "?: open, since no violation was found. That is no proof.",
     "n/a": "n/a: the axiom cannot judge the rule on these ballots.",
+    "failed": "failed: a plugin raised an error or hung.",
+    "interrupted": "stopped: the search was interrupted.",
 }
+_BY_LOT = "under the example's own draw of lots"
+_BY_BALLOT_ORDER = "with the ballots in the example's order"
+_FORMS = {
+    BallotForm.APPROVAL: "A: on approval-only ballots.",
+    BallotForm.COMPLETE: "C: on complete rankings without ties, where voters approve their top k.",
+    BallotForm.SHORT: "S: on short rankings without ties, where voters approve their top k.",
+}
+
+
+def _titles(entries: Sequence[Entry[Any]]) -> dict[str, str]:
+    return {entry.label: entry.title for entry in entries}
+
+
+def conditions_of(cell: Property) -> list[str]:
+    """Return what the cell's mark rests on, besides its ballots."""
+    if cell.example is None:
+        return list(cell.conditions)
+    check = cell.example.tie_check
+    if check.clarity == Clarity.NEEDS_BALLOT_ORDER:
+        return [_BY_BALLOT_ORDER]
+    if check.clarity == Clarity.UNCHECKED:
+        return [_BY_LOT if cell.example.seed is not None else "with ties not checked"]
+    return []
 
 
 def numbers_of(cells: Sequence[Property]) -> dict[_Key, int]:
@@ -28,44 +55,75 @@ def numbers_of(cells: Sequence[Property]) -> dict[_Key, int]:
     return {(cell.rule, cell.axiom): number for number, cell in enumerate(own, 1)}
 
 
-def grid(cells: Sequence[Property], numbered: bool = True) -> Table:
-    """A row for each axiom, and a column for each rule."""
+def grid(cells: Sequence[Property], suite: Suite, numbered: bool = True) -> Table:
+    """A row for each axiom, and a column for each rule. Each cell has its ballots and conditions."""
     numbers, rows = numbers_of(cells), defaultdict(list)
+    footnotes = list(dict.fromkeys(note for cell in cells for note in conditions_of(cell)))
     for cell in cells:
         mark = _MEANINGS[cell.status].partition(":")[0]
         if cell.example and numbered:
             mark += f" ({numbers[cell.rule, cell.found_for]})"
         if cell.example and cell.claimed:
             mark += "!"
+        if cell.ballots:
+            mark += f" {_FORMS[cell.ballots].partition(':')[0]}"
+        if conditions := conditions_of(cell):
+            mark += f" [{','.join(str(1 + footnotes.index(note)) for note in conditions)}]"
         rows[cell.axiom].append(mark)
-    notes = [" ".join(_MEANINGS[s] for s in _MEANINGS if any(c.status == s for c in cells))]
+    notes = [_marks_note(cells, numbered), _ballots_note(cells)]
+    if footnotes:
+        notes.append(" ".join(f"[{n}] Only {note}." for n, note in enumerate(footnotes, 1)))
+    rules, axioms = _titles(suite.rules), _titles(suite.axioms)
+    headings = ["axiom", *dict.fromkeys(rules[cell.rule] for cell in cells)]
+    body = [[axioms[axiom], *marks] for axiom, marks in rows.items()]
+    return Table("Properties", headings, body, len(headings), notes=list(filter(None, notes)))
+
+
+def _marks_note(cells: Sequence[Property], numbered: bool) -> str:
+    statuses = {cell.status for cell in cells}
+    note = " ".join(meaning for status, meaning in _MEANINGS.items() if status in statuses)
     if not numbered:
-        notes[0] = notes[0].replace("the example with that number", "an example")
+        note = note.replace("the example with that number", "an example")
     if any(cell.example and cell.claimed for cell in cells):
-        notes[0] += " !: the rule claims it, wrongly."
-    notes.append(_ballots_note(cells))
-    rules = dict.fromkeys(cell.rule for cell in cells)
-    body = [[axiom, *marks] for axiom, marks in rows.items()]
-    return Table("Properties", ["axiom", *rules], body, notes=notes)
+        note += " !: the rule claims it, wrongly."
+    return note
 
 
 def _ballots_note(cells: Sequence[Property]) -> str:
-    forms = {cell.ballots for cell in cells} - {None}
-    ranked = "short rankings" if BallotForm.SHORT in forms else "complete rankings"
-    note = f"The ballots are {ranked} without ties, and voters approve their top k."
-    if forms == {BallotForm.APPROVAL}:
-        note = "The ballots are approval-only."
-    elif BallotForm.APPROVAL in forms:
-        note = (
-            "The ballots are approval-only where neither the rule nor the axiom needs rankings. "
-            f"Elsewhere they are {ranked} without ties, and voters approve their top k."
-        )
-    return f"{note} No example has a blank ballot, or fewer than k alternatives on all its ballots."
+    forms = {cell.ballots for cell in cells}
+    said = [meaning for form, meaning in _FORMS.items() if form in forms]
+    if BallotForm.APPROVAL in forms and len(said) > 1:
+        said.append("An approval rule is another rule on rankings than on approval-only ballots.")
+    if any(cell.example for cell in cells):
+        said.append("No example has a blank ballot, or fewer than k alternatives on its ballots.")
+    return " ".join(said)
 
 
-def open_cells(cells: Sequence[Property]) -> Iterator[Table]:
+def problems(cells: Sequence[Property], suite: Suite) -> list[str]:
+    """Return a paragraph on each way in which a plugin failed, and one if the work was interrupted."""
+    rules, axioms = _titles(suite.rules), _titles(suite.axioms)
+    failures = defaultdict(list)
+    for cell in cells:
+        if cell.status == "failed":
+            # One fault shows on many profiles. The first is enough to find it by.
+            failures[cell.rule, cell.reason.partition("\n")[0]].append(cell)
+    said = []
+    for (rule, _), failed in failures.items():
+        unsettled = ", ".join(axioms[cell.axiom] for cell in failed)
+        said.append(f"{rules[rule]} was not settled under {unsettled}.\n{failed[0].reason}")
+    if stopped := sum(cell.status == "interrupted" for cell in cells):
+        said.append(f"Interrupted, with {stopped:,} of {counted(len(cells), 'cell')} not settled.")
+    return said
+
+
+def open_cells(cells: Sequence[Property], suite: Suite) -> Iterator[Table]:
     """What the search covered for each of them, if there are any."""
-    rows = [[cell.rule, cell.axiom, *_searched(cell)] for cell in cells if cell.status == "open"]
+    rules, axioms = _titles(suite.rules), _titles(suite.axioms)
+    rows = [
+        [rules[cell.rule], axioms[cell.axiom], *_searched(cell)]
+        for cell in cells
+        if cell.status == "open"
+    ]
     if rows:
         note = (
             "cleared: for each number of alternatives, the most voters with which every profile "
@@ -94,12 +152,12 @@ def appendix(cells: Sequence[Property], suite: Suite) -> Iterator[Block]:
             entries = rules[cell.rule], axioms[cell.axiom]
             table, said = example_blocks(cell.example, *entries, suite.settings.approval)
             shared = (c for c in cells if (c.rule, c.found_for) == (cell.rule, cell.axiom))
-            if others := [own.axiom for own in shared if own is not cell]:
+            if others := [axioms[other.axiom].title for other in shared if other is not cell]:
                 said += f"\nIt also violates {', '.join(others)}."
             yield from (replace(table, title=f"({number}) {table.title}"), said)
 
 
-def row_of(cell: Property) -> dict[str, Any]:
+def row_of(cell: Property, suite: Suite) -> dict[str, Any]:
     """The cell as a row of `ab.properties`."""
     note = cell.reason
     if cell.status == "open":
@@ -108,23 +166,30 @@ def row_of(cell: Property) -> dict[str, Any]:
             f"No violation in {counted(cell.tried, 'profile')}. Cleared in full (m: n): {cleared}."
         )
         note += f" Nearest: {nearest}." if nearest else ""
-    elif cell.example and cell.example.seed is None:
+    elif cell.example:
         note = str(cell.example.tie_check)
+    elif cell.conditions:
+        note = f"It is claimed only {', and '.join(cell.conditions)}."
     return {
         "rule": cell.rule,
         "axiom": cell.axiom,
         "status": cell.status,
         "example": cell.example,
         "ballots": cell.ballots and str(cell.ballots),
+        "conditions": conditions_of(cell),
         "note": note,
+        "rule_title": _titles(suite.rules)[cell.rule],
+        "axiom_title": _titles(suite.axioms)[cell.axiom],
     }
 
 
-def as_json(cells: Sequence[Property], files: Mapping[_Key, str]) -> list[dict[str, Any]]:
+def as_json(
+    cells: Sequence[Property], suite: Suite, files: Mapping[_Key, str]
+) -> list[dict[str, Any]]:
     """The same rows as plain data, with the files that hold their examples."""
     numbers, rows = numbers_of(cells), []
     for cell in cells:
-        rows.append(row := row_of(cell) | {"claimed": cell.claimed})
+        rows.append(row := row_of(cell, suite) | {"claimed": cell.claimed})
         if example := cell.example:
             profile, key = example.profile, (cell.rule, cell.found_for)
             sets = (own.nonzero()[0].tolist() for own in profile.listed)

@@ -9,6 +9,7 @@ from avr_bench.kernels.recording import Round
 from avr_bench.queries.counting_rounds import Count
 
 _MOST_ROWS = 40  # alternatives; past that, only those that some round decides on, and then the best
+_MOST_NAMES = 8  # in a sentence about a tie
 _MARKS = {True: " ✓", False: " ✗"}
 
 
@@ -24,6 +25,7 @@ def rows_of(count: Count) -> Iterator[dict[str, Any]]:
             "elected": tuple(a for a, elected, _ in own.events if elected),
             "excluded": tuple(a for a, elected, _ in own.events if not elected),
             "why": _why(own, count.profile.names),
+            "tied": tuple(sorted(set().union(*own.ties.values()))),
             "meaning": own.meaning,
             "transfers": [moved.get(a) for a in alternatives],
             "figures": dict(own.figures),
@@ -31,11 +33,43 @@ def rows_of(count: Count) -> Iterator[dict[str, Any]]:
         before = own
 
 
-def _why(own: Round, names: Sequence[str]) -> str:
-    return " ".join(
-        f"{'Elected' if elected else 'Excluded'} {', '.join(names[a] for a, _, _ in alike)}: {why}."
-        for (elected, why), alike in groupby(own.events, lambda event: event[1:])
-    )
+def reasons_in(recorded: Round, names: Sequence[str]) -> Iterator[tuple[list[int], bool, str]]:
+    """Yield the round's decisions: some alternatives, whether they are elected, and why.
+
+    The reason says so where the tie order took them in place of others.
+    """
+    ties = recorded.ties
+    for (elected, why, by_tie), events in groupby(
+        recorded.events, lambda event: (event[1], event[2], event[0] in ties)
+    ):
+        decided = [a for a, _, _ in events]
+        passed_over = set().union(*(ties[a] for a in decided)) - {*decided} if by_tie else set()
+        passed_over -= {a for a, won, _ in recorded.events if won == elected}
+        if passed_over:
+            why += (
+                f", but tied with {_listed(sorted(passed_over), names)}, so the tie order decided"
+            )
+        yield decided, elected, why
+
+
+def _why(recorded: Round, names: Sequence[str]) -> str:
+    sentences = [
+        f"{'Elected' if elected else 'Excluded'} {', '.join(names[a] for a in decided)}: {why}."
+        for decided, elected, why in reasons_in(recorded, names)
+    ]
+    elected_now = {a for a, elected, _ in recorded.events if elected}
+    for a, tied in recorded.ties.items():
+        is_decided = any(a == decided for decided, _, _ in recorded.events)
+        if not is_decided or elected_now >= {*tied}:  # such as whose surplus is passed on first
+            sentences.append(f"The tie order takes {names[a]} next, among {_listed(tied, names)}.")
+    return " ".join(sentences)
+
+
+def _listed(alternatives: Sequence[int], names: Sequence[str]) -> str:
+    shown = [names[a] for a in alternatives]
+    if len(shown) > _MOST_NAMES:
+        shown[_MOST_NAMES - 1 :] = [f"{len(shown) - _MOST_NAMES + 1:,} others"]
+    return f"{', '.join(shown[:-1])} and {shown[-1]}" if len(shown) > 1 else shown[0]
 
 
 def _text(value: float | None) -> str:
@@ -76,7 +110,8 @@ def table_of(count: Count, changed: Count | None = None) -> Table:
         notes.append(f"These are {len(alternatives)} of {len(names):,} alternatives.")
     for side, each in enumerate(counts):
         notes += _story(each, "′" * side)
-    title = f"The count of {count.rule}" + (", with the changed one (′) beside it" * bool(changed))
+        notes += _about_ties(each, "changed count" if side else "count")
+    title = f"The count of {count.title}" + (", with the changed one (′) beside it" * bool(changed))
     headings = ["round", *(f"{number}{side}" for number, side, _ in columns)]
     return Table(title, headings, rows, apart=len(figures), notes=notes)
 
@@ -90,6 +125,21 @@ def _story(count: Count, side: str) -> Iterator[str]:
         meaning = own.meaning if own.tallies else meaning
 
 
+def _about_ties(count: Count, which: str) -> list[str]:
+    """Return a note on the tied committees, unless the rule draws lots or nothing was tied."""
+    if count.tied is None:
+        return []
+    number, are_all = len(count.tied.committees), count.tied.are_all
+    if number > 1:
+        at_least = "" if are_all else "at least "
+        return [f"The tie order decides this {which}: {at_least}{number:,} committees are tied."]
+    if not are_all:
+        return [f"Not every tie order was tried on this {which}, so another committee may be tied."]
+    if any(recorded.ties for recorded in count.rounds):
+        return [f"However its ties are broken, this {which} elects the same committee."]
+    return []
+
+
 def blocks_of(count: Count) -> Iterator[Block]:
     """The count, and the best committees of a rule that scores those."""
     yield table_of(count)
@@ -99,5 +149,5 @@ def blocks_of(count: Count) -> Iterator[Block]:
             [", ".join(names[a] for a in own), ", then ".join(map(_text, keys))]
             for own, keys in count.best
         ]
-        title = f"The best committees under {count.rule}, on its own scale"
+        title = f"The best committees under {count.title}, on its own scale"
         yield Table(title, ["committee", "score"], rows)

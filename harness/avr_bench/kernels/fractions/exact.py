@@ -19,7 +19,7 @@ from numba.extending import lower_cast
 
 from avr_bench.kernels.arrays import Array
 from avr_bench.kernels.compiling.lowering import INT, Emitter, Struct, lowers
-from avr_bench.kernels.fractions.precise import PRIME, DoubtError, Precise
+from avr_bench.kernels.fractions.precise import DIGEST_BASE, PRIME, DoubtError, Precise
 from avr_bench.kernels.scratch import Space, SpaceType, allocate
 
 Number = Any
@@ -192,3 +192,30 @@ def _numbers(emit: Emitter, space: Any, length: Any) -> Any:
             zero, emit.offset(emit.ir.bitcast(memory, zero.type.as_pointer()), loop.index)
         )
     return emit.array(emit.returns, memory, [length])
+
+
+def emit_digest(emit: Emitter, kind: Any, state: Any) -> tuple[Any, Any]:
+    """Emit what `precise.digest` computes, for a tuple of that type."""
+    base = _Parts(_EXACT, _EXACT, *map(INT, DIGEST_BASE))
+    start = emit.pack(_EXACT, _EXACT, INT(min(1, len(kind))), _ONE)
+    total = cgutils.alloca_once(emit.ir, start.type)
+    emit.ir.store(start, total)
+
+    def add(number: Any, number_kind: Any) -> None:
+        if number_kind != _NUMBER:
+            number = emit.context.cast(emit.ir, number, number_kind, types.int64)
+        scaled = _multiply(emit, _parts(emit, emit.ir.load(total)), base)
+        emit.ir.store(emit.pack(*_add(emit, scaled, _parts(emit, number))), total)
+
+    for part_kind, part in zip(kind, emit.unpack(state), strict=True):
+        if not isinstance(part_kind, types.Array):
+            add(part, part_kind)
+            continue
+        if part_kind.layout != "C" or part_kind.ndim != 1 or part_kind.dtype in types.real_domain:
+            raise TypeError("a tie's state takes only plain rows of whole or exact numbers")
+        data, (length,) = emit.fields(part_kind, part)
+        with cgutils.for_range(emit.ir, length) as loop:
+            item = emit.offset(data, loop.index)
+            add(emit.context.unpack_value(emit.ir, part_kind.dtype, item), part_kind.dtype)
+    result = _parts(emit, emit.ir.load(total))
+    return result.over, result.under

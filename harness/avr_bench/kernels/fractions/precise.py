@@ -10,6 +10,8 @@ from itertools import count
 from random import SystemRandom
 from typing import Any, TypeVar
 
+import numpy as np
+
 T = TypeVar("T")
 
 _odd_numbers = (SystemRandom().randrange(2**60 + 1, 2**61, 2) for _ in count())
@@ -102,3 +104,19 @@ class Precise:
     __radd__, __rmul__ = __add__, __mul__
     __lt__, __le__, __gt__ = map(_comparison, (operator.lt, operator.le, operator.gt))
     __ge__, __eq__, __ne__ = map(_comparison, (operator.ge, operator.eq, operator.ne))
+
+
+DIGEST_BASE = 3_141_592_653_589_793, 4_503_599_627_370_449  # any fraction of large terms below 1
+
+
+def digest(state: tuple[Any, ...]) -> tuple[int, int]:
+    """Return over and under of a residue that equal states share, and others almost never.
+
+    The state's numbers, and those of its arrays, are the coefficients of a polynomial, which is
+    evaluated modulo the prime. An empty state gives 0.
+    """
+    base, total = Precise.of(DIGEST_BASE[0]) / DIGEST_BASE[1], Precise.of(min(1, len(state)))
+    for part in state:
+        for number in np.ravel(part).tolist():
+            total = total * base + number
+    return total.over, total.under

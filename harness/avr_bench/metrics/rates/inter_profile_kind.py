@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from avr_bench.calling.first_run import FirstRun
 from avr_bench.calling.lots import has_drawn
-from avr_bench.calling.rerunning import Finding, FirstRun, judge_rules
+from avr_bench.calling.rerunning import Finding, judge_rules
 from avr_bench.errors import PluginError
 from avr_bench.kernels.arrays import Array, Committees, Flags, Ints
 from avr_bench.metrics.core.cell_result import CellResult

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from itertools import chain
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.artist import Artist
@@ -19,6 +19,15 @@ from avr_bench.report.charts.style import HIGHLIGHT, Look
 Curves = dict[str, dict[Any, float]]  # line -> x -> rate
 
 
+class Mark(NamedTuple):
+    """A sign that is drawn over a point of a line, and explained in the legend."""
+
+    x: float
+    y: float
+    sign: str  # one of matplotlib's markers
+    meaning: str
+
+
 @dataclass(frozen=True)
 class Lines:
     """A panel for each title. They share a scale, unless `own` gives each its own metric."""
@@ -31,6 +40,7 @@ class Lines:
     ticks: Mapping[Any, str] = field(default_factory=dict)  # labels for the numbers across
     also: Iterable[float] = ()  # further values that the shared scale must hold
     arrows: bool = True  # whether a panel's own metric has a better side to point to
+    marks: Mapping[str, Sequence[Mark]] = field(default_factory=dict)  # by panel
 
     def _xs(self) -> list[Any]:
         found = {x: None for p in self.panels.values() for curve in p.values() for x in curve}
@@ -84,7 +94,9 @@ class Lines:
         below_all = below if count % columns and rows > 1 else 0  # a last row that is not full
         xlabel = sheet.fitted(self.xlabel, sheet.width - left - EDGE)
         names = list({name: None for curves in self.panels.values() for name in curves})
-        legend = _Legend(sheet, names if len(names) > 1 or names[0] else [])
+        names = names if len(names) > 1 or names[0] else []
+        signs = {mark.meaning: mark.sign for mark in chain(*self.marks.values())}
+        legend = _Legend(sheet, [*names, *signs])
         figure = sheet.figure(bottom + below_all + sheet.tall(xlabel) + legend.height + EDGE)
         for i, (title, curves) in enumerate(self.panels.items()):
             row, column = divmod(i, columns)
@@ -95,12 +107,15 @@ class Lines:
             scales[title].grid(axes, "y", sheet)
             axes.set_title(titles[i])
             self._plot(axes, sheet, curves, xs)
+            for mark in self.marks.get(title, ()):
+                axes.add_artist(_sign(sheet, mark.sign, [mark.x], [mark.y]))
         bottom += below_all
         write(figure, (left + sheet.width - EDGE) / 2, bottom + sheet.tall(xlabel) / 2, xlabel)
         if not self.own:
             ylabel = sheet.fitted(self.metric.label, bottom - 2 * EDGE, 1)
             write(figure, EDGE + sheet.line / 2, bottom / 2, ylabel, rotation=90)
-        legend.add(figure, [Line2D([], [], **self._style(sheet, name)) for name in legend.names])
+        handles = [Line2D([], [], **self._style(sheet, name)) for name in names]
+        legend.add(figure, [*handles, *(_sign(sheet, sign, [], []) for sign in signs.values())])
         return figure
 
     def _style(self, sheet: Sheet, name: str) -> dict[str, Any]:
@@ -123,6 +138,11 @@ class Lines:
                 style["markevery"] = len(xs) // 20
             ys = [curve.get(x, np.nan) for x in xs]
             axes.add_artist(Line2D(places, ys, label=name, clip_on=False, **style))
+
+
+def _sign(sheet: Sheet, sign: str, xs: list[float], ys: list[float]) -> Line2D:
+    style: dict[str, Any] = {"color": "black", "fillstyle": "none", "linestyle": "", "zorder": 4}
+    return Line2D(xs, ys, marker=sign, markersize=sheet.size, clip_on=False, **style)
 
 
 class _Legend:

@@ -8,8 +8,10 @@ import numpy as np
 
 from avr_bench.calling.blocks import Chunk
 from avr_bench.calling.electing import Elected, Fitted, elect_batch
-from avr_bench.calling.rerunning import Finding, FirstRun, judge_rules, witness_of
-from avr_bench.calling.tie_orders import TieCheck, tie_check
+from avr_bench.calling.first_run import FirstRun
+from avr_bench.calling.rerunning import Finding, judge_rules
+from avr_bench.calling.tie_checks import Clarity, TieCheck, clearest_violation
+from avr_bench.calling.tie_orders import FEW_ORDERS, places_in
 from avr_bench.elections.batch import Batch
 from avr_bench.elections.naming import has_names, lettered
 from avr_bench.elections.profile import Profile
@@ -24,8 +26,9 @@ from avr_bench.plugins.witness import Witness
 
 Violation = tuple[str, str, int]  # the labels of the rule and the axiom, and the profile's number
 
-_ORDERS, _FEW_ORDERS = 720, 6  # to try at the end, and on the way there
-_PLACES = 2**16  # in the ballots of all the orders tried, or of a profile that is shrunk
+_ORDERS = 720  # that are tried on the final example
+_ORDER_PLACES = 2**20  # alternatives × ballots, over all the orders that are tried
+_SHRUNK_PLACES = 11_000  # the same for the largest profile that is shrunk
 
 
 class Example(NamedTuple):
@@ -33,7 +36,7 @@ class Example(NamedTuple):
 
     profile: Profile  # with `seats` set
     witness: Witness
-    ties: TieCheck | None  # unless the profile is too large to tell
+    ties: TieCheck
     is_shrunk: bool
 
 
@@ -64,27 +67,27 @@ def witnesses_in(
 def _example(axiom: Entry[Axiom], run: FirstRun, chunk: Chunk) -> Example | None:
     from_file, searches = isinstance(chunk.source, Election), axiom.plugin.searches
     keeps_names = from_file or has_names(run.batch.profiles[0])
-    is_slow = searches or _places(run) > _PLACES // _FEW_ORDERS  # and shrinking runs it often
+    is_slow = searches or places_in(run.batch) > _SHRUNK_PLACES  # and shrinking runs it often
     is_shrunk = not (from_file or is_slow or run.elected.labels is not None)
     if is_shrunk:
         run = _shrunk(axiom, run)
     profile = replace(run.batch.profiles[0], seats=run.batch.k)
     if not keeps_names:
         profile = lettered(profile)
-    orders = min(_FEW_ORDERS if searches else _ORDERS, _PLACES // _places(run))
-    ties = tie_check(axiom, run, orders) if orders > 1 else None
-    witness = witness_of(axiom, run, profile)
-    return Example(profile, witness, ties, is_shrunk) if witness else None
+    orders = max(2, min(_ORDERS, _ORDER_PLACES // places_in(run.batch)))
+    found = clearest_violation(axiom, run, profile, orders)
+    return Example(profile, *found, is_shrunk) if found else None
 
 
-def _places(run: FirstRun) -> int:
-    return run.batch.m * run.batch.counts.size
+def _clarity(axiom: Entry[Axiom], run: FirstRun) -> Clarity:
+    found = clearest_violation(axiom, run, run.batch.profiles[0], FEW_ORDERS)
+    return found[1].clarity if found else Clarity.NEEDS_TIE
 
 
 def _shrunk(axiom: Entry[Axiom], run: FirstRun) -> FirstRun:
-    """The run on the smallest profile that dropping things gives. It comes to rest on no tie."""
+    """The run on the smallest profile that dropping things gives. Ties gain no part in it."""
     rule, first = run.rule, (run.batch.profiles[0], run.batch.k)
-    tie_free, runs = not tie_check(axiom, run, _FEW_ORDERS).avoided, [run]
+    clarity, runs = _clarity(axiom, run), [run]
 
     def shows(profile: Profile, k: int) -> bool:
         if rule.refusal(profile.m, k) or axiom.refusal(profile.m, k):
@@ -97,7 +100,7 @@ def _shrunk(axiom: Entry[Axiom], run: FirstRun) -> FirstRun:
             own = FirstRun(rule, batch, elected, run.fitted)
             if judge_rules([axiom], [own]).item() != Finding.VIOLATED:
                 return False
-            if tie_free and tie_check(axiom, own, _FEW_ORDERS).avoided:
+            if clarity > Clarity.NEEDS_TIE and _clarity(axiom, own) < clarity:
                 return False
         except PluginError:  # a plugin need serve only the sizes that its suite has
             return False

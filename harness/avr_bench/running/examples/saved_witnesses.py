@@ -88,5 +88,5 @@ def _describe(planned: PlannedCell, index: int, example: Example) -> dict[str, A
         "before": [profile.names[a] for a in witness.before],
         "after": [(witness.changed or profile).names[a] for a in witness.after],
         "shrunk": example.is_shrunk,
-        "tie": str(example.ties or "The profile is too large to try other tie orders."),
+        "tie": str(example.ties),
     }

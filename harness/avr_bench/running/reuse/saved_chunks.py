@@ -33,7 +33,7 @@ def keys_of(job: Job, models: Mapping[str, Fitted]) -> dict[str, str]:
         fitted = models[rule.label]
         checksums = checksum("", fitted.model), checksum("", fitted.other or {})
         keys[name_of(rule)] = digest(rule.fingerprint, checksums, fitted.seen)
-    claims = [(r, a, c.ballots, c.top_k) for r, a, c in chain(*job.claims.values())]
+    claims = [(r, a, *c.scope) for r, a, c in chain(*job.claims.values())]
     return keys | {ASSEMBLY: digest([*keys], job.diagnostics, claims)}
 
 

@@ -18,7 +18,9 @@ def _parts(batch: ab.Batch) -> Iterator[ab.Changes]:
     cuts = np.argwhere((batch.counts > 0) & (voters < batch.n[:, None])).repeat(2, axis=0)
     for some in ab.changes.slabs(batch, len(cuts), step=2):
         origins, lines = cuts[some].T
-        yield ab.Changes(origins, partial(_build, batch, origins, lines), {"ballot": lines})
+        yield ab.Changes(
+            origins, partial(_build, batch, origins, lines), {"ballot": lines}, together=2
+        )
 
 
 def _build(batch: ab.Batch, origins: Ints, lines: Ints, chosen: Ints) -> ab.Batch:

@@ -9,6 +9,7 @@ from avr_bench.kernels import Array, Committees, Flags, Ints, Space, VoterSets, 
 from avr_bench_axioms.searches.intersections import look_among, new_intersections, next_group
 from avr_bench_axioms.shared.families import (
     CLASSIC,
+    DROOP_IMPLIES_HARE,
     Committee,
     Quota,
     alone,
@@ -21,7 +22,7 @@ from avr_bench_axioms.shared.families import (
 from avr_bench_axioms.shared.satisfaction import approving_at_least
 
 
-@proportionality("pjr", needs="approvals", implies=["jr"])
+@proportionality("pjr", needs="approvals", implies=["jr", DROOP_IMPLIES_HARE])
 def pjr(batch: ab.Batch, committees: Committees, *, quota: Quota = "hare") -> Flags:
     """Voters who deserve ℓ seats and agree on ℓ alternatives must approve ℓ winners in all.
 
@@ -31,7 +32,13 @@ def pjr(batch: ab.Batch, committees: Committees, *, quota: Quota = "hare") -> Fl
     return _judged(_short_together, batch, committees, quota)[0]
 
 
-@proportionality("ejr", needs="approvals", groups=CLASSIC, implies=["pjr"], guide="ejr-plus-alpha")
+@proportionality(
+    "ejr",
+    needs="approvals",
+    groups=CLASSIC,
+    implies=["pjr", DROOP_IMPLIES_HARE],
+    guide="ejr-plus-alpha",
+)
 def ejr(batch: ab.Batch, committees: Committees, *, quota: Quota = "hare") -> Flags:
     """Of voters who deserve ℓ seats and agree on ℓ alternatives, one must approve ℓ winners.
 

@@ -7,6 +7,7 @@ from avr_bench.kernels import (
 )
 from avr_bench_axioms.searches.deviations import Demand, deviations, evidence
 from avr_bench_axioms.shared.families import (
+    DROOP_IMPLIES_HARE,
     ROOT,
     Committee,
     Quota,
@@ -16,7 +17,9 @@ from avr_bench_axioms.shared.families import (
 )
 
 
-@proportionality("core", needs="approvals", groups=ROOT, implies=["fjr"], guide="core-alpha")
+@proportionality(
+    "core", needs="approvals", groups=ROOT, implies=["fjr", DROOP_IMPLIES_HARE], guide="core-alpha"
+)
 def core(batch: ab.Batch, committees: Committees, *, quota: Quota = "hare") -> Flags:
     """Voters who deserve |T| seats may not each approve more of T than of the committee.
 

@@ -4,6 +4,7 @@ import avr_bench as ab
 from avr_bench.kernels import Committees, Flags
 from avr_bench_axioms.searches.deviations import Demand, deviations, evidence
 from avr_bench_axioms.shared.families import (
+    DROOP_IMPLIES_HARE,
     EXTENDED,
     Committee,
     Quota,
@@ -13,7 +14,13 @@ from avr_bench_axioms.shared.families import (
 )
 
 
-@proportionality("fjr", needs="approvals", groups=EXTENDED, implies=["ejr"], guide="core-alpha")
+@proportionality(
+    "fjr",
+    needs="approvals",
+    groups=EXTENDED,
+    implies=["ejr", DROOP_IMPLIES_HARE],
+    guide="core-alpha",
+)
 def fjr(batch: ab.Batch, committees: Committees, *, quota: Quota = "hare") -> Flags:
     """Of voters who deserve |T| seats and each approve j of T, one must approve j winners.
 

@@ -15,6 +15,7 @@ from avr_bench.kernels import (
 )
 from avr_bench_axioms.shared.families import (
     CLASSIC,
+    DROOP_IMPLIES_HARE,
     EXTENDED,
     Committee,
     Quota,
@@ -28,7 +29,9 @@ from avr_bench_axioms.shared.families import (
 from avr_bench_axioms.shared.satisfaction import approving_at_least
 
 
-@proportionality("jr", needs="approvals", groups=CLASSIC, guide="jr-alpha")
+@proportionality(
+    "jr", implies=[DROOP_IMPLIES_HARE], needs="approvals", groups=CLASSIC, guide="jr-alpha"
+)
 def jr(batch: ab.Batch, committees: Committees, *, quota: Quota = "hare") -> Flags:
     """Voters who deserve a seat and approve a common alternative may not all approve no winner.
 
@@ -44,7 +47,7 @@ def jr(batch: ab.Batch, committees: Committees, *, quota: Quota = "hare") -> Fla
     "ejr-plus",
     needs="approvals",
     groups=EXTENDED,
-    implies=["ejr", "pjr-plus"],
+    implies=["ejr", "pjr-plus", DROOP_IMPLIES_HARE],
     guide="ejr-plus-alpha",
 )
 def ejr_plus(batch: ab.Batch, committees: Committees, *, quota: Quota = "hare") -> Flags:

@@ -11,6 +11,7 @@ from avr_bench.kernels import (
     judges,
 )
 from avr_bench_axioms.shared.families import (
+    DROOP_IMPLIES_HARE,
     ROOT,
     Committee,
     Quota,
@@ -22,7 +23,10 @@ from avr_bench_axioms.shared.families import (
 
 
 @proportionality(
-    "local-stability", groups=ROOT, implies=["solid-coalitions"], guide="local-stability-alpha"
+    "local-stability",
+    groups=ROOT,
+    implies=["solid-coalitions", DROOP_IMPLIES_HARE],
+    guide="local-stability-alpha",
 )
 def local_stability(batch: ab.Batch, committees: Committees, *, quota: Quota = "hare") -> Flags:
     """Voters who deserve a seat may not all prefer the same outsider to every winner.

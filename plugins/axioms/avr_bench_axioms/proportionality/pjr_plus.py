@@ -6,6 +6,7 @@ import avr_bench as ab
 from avr_bench.kernels import Committees, Flags, Ints, Space, judges
 from avr_bench_axioms.searches.spending import new_market, put_on_sale, spend
 from avr_bench_axioms.shared.families import (
+    DROOP_IMPLIES_HARE,
     Committee,
     Quota,
     alone,
@@ -15,7 +16,9 @@ from avr_bench_axioms.shared.families import (
 )
 
 
-@ab.axiom("pjr-plus", form="committees", needs="approvals", implies=["pjr"], pure=True)
+@ab.axiom(
+    "pjr-plus", form="committees", needs="approvals", implies=["pjr", DROOP_IMPLIES_HARE], pure=True
+)
 def pjr_plus(batch: ab.Batch, committees: Committees, *, quota: Quota = "hare") -> Flags:
     """Voters who deserve ℓ seats and approve a common outsider must approve ℓ winners in all.
 

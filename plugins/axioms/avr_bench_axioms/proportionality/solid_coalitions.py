@@ -12,6 +12,7 @@ from avr_bench.kernels import (
 )
 from avr_bench_axioms.shared.families import (
     CLASSIC,
+    DROOP_IMPLIES_HARE,
     EXTENDED,
     ROOT,
     Committee,
@@ -25,8 +26,11 @@ from avr_bench_axioms.shared.families import (
 )
 from avr_bench_axioms.shared.top_sets import Demands, demands
 
+# A majority is more than n/(k + 1) voters, whatever k is.
+_MAJORITY_WINS = ab.Implication("majority-winner", when={"quota": "droop"})
 
-@proportionality("solid-coalitions", groups=CLASSIC)
+
+@proportionality("solid-coalitions", groups=CLASSIC, implies=[DROOP_IMPLIES_HARE, _MAJORITY_WINS])
 def solid_coalitions(batch: ab.Batch, committees: Committees, *, quota: Quota = "hare") -> Flags:
     """Voters who deserve a seat and rank the same alternative first must get it.
 
@@ -37,7 +41,9 @@ def solid_coalitions(batch: ab.Batch, committees: Committees, *, quota: Quota = 
     return _of_size_one(batch, quota).unmet_by(batch, committees)
 
 
-@proportionality("dummett", groups=ROOT, implies=["solid-coalitions", "unanimity"])
+@proportionality(
+    "dummett", groups=ROOT, implies=["solid-coalitions", "unanimity", DROOP_IMPLIES_HARE]
+)
 def dummett(
     batch: ab.Batch, committees: Committees, *, quota: Quota = "hare", round_down: bool = False
 ) -> Flags:
@@ -50,7 +56,7 @@ def dummett(
     return _up_to_size_k(batch, quota, round_down).unmet_by(batch, committees)
 
 
-@proportionality("psc", groups=EXTENDED, implies=["dummett"], guide="psc-alpha")
+@proportionality("psc", groups=EXTENDED, implies=["dummett", DROOP_IMPLIES_HARE], guide="psc-alpha")
 def psc(batch: ab.Batch, committees: Committees, *, quota: Quota = "hare") -> Flags:
     """Voters who deserve ℓ seats and share a top set of any size must get ℓ of it, or all.
 

@@ -31,6 +31,8 @@ proportionality = partial(
     family_meaning="These axioms ask that like-minded voters get their share of the seats.",
     pure=True,
 )
+DROOP_IMPLIES_HARE = ab.Implication(None, when={"quota": "droop"}, at={"quota": "hare"})
+"""Voters who deserve ℓ seats by the Hare quota deserve them by the Droop quota too."""
 CLASSIC, ROOT, EXTENDED = ["classic"], ["classic", "root"], ["extended"]
 
 

@@ -14,6 +14,7 @@ _bound = partial(
     needs="any",
     groups=["bounds"],
     bound=True,
+    neutral=True,
     check=table_limit,
 )
 SUITE_AXIOMS = ab.named()

@@ -15,6 +15,7 @@ from avr_bench_rules.shared.common_claims import SCORING
     groups=["extended"],
     satisfies=[*SCORING, ab.Claim("monotonicity", ballots="strict")],
     anonymous=True,
+    neutral=True,
     pure=True,
 )
 def cc_borda(batch: ab.Batch) -> Ints:

@@ -7,17 +7,21 @@ from avr_bench.kernels import (
     SmallInts,
     Space,
     elects_in_rounds,
+    first_of,
     flags,
     ints,
     poll,
     record_elected,
     record_round,
     record_tallies,
+    tied_with,
 )
 from avr_bench_rules.shared.common_claims import ONE_ORDER
 
 
-@ab.rule("seq-cc-borda", form="committees", satisfies=ONE_ORDER, anonymous=True, pure=True)
+@ab.rule(
+    "seq-cc-borda", form="committees", satisfies=ONE_ORDER, anonymous=True, neutral=True, pure=True
+)
 def seq_cc_borda(batch: ab.Batch) -> Committees:
     """Adds, k times, the alternative that raises the cc-borda score most.
 
@@ -45,6 +49,10 @@ def _seq_cc_borda(space: Space, committee: Committees, places: SmallInts, counts
                 winner = a
         record_round("gain in score")
         record_tallies(gains, elected)
+        tie = tied_with(space, winner, gains, elected)
+        if tie.size > 1:
+            interchangeable = seat == len(committee) - 1 or gains[winner] == 0
+            winner = first_of(space, tie, (elected,), interchangeable)
         record_elected(winner, "the highest gain")
         committee[seat], elected[winner] = winner, True
         for v in range(ballots):

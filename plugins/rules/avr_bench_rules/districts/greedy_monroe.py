@@ -9,13 +9,15 @@ from avr_bench.kernels import (
     Ints,
     Space,
     elects_in_rounds,
+    first_of,
+    flags,
     ints,
-    is_recording,
     poll,
     record_elected,
     record_figure,
     record_round,
-    record_tally,
+    record_tallies,
+    tied_with,
 )
 from avr_bench_rules.shared.common_claims import STEP_BY_STEP
 
@@ -26,6 +28,7 @@ from avr_bench_rules.shared.common_claims import STEP_BY_STEP
     needs="approvals",
     groups=["classic"],
     satisfies=["jr", *STEP_BY_STEP],
+    neutral=True,
     pure=True,
 )
 def greedy_monroe(batch: ab.Batch) -> Committees:
@@ -46,6 +49,7 @@ def _fill_districts(
     k, m = len(committee), len(support)
     placed, left = ints(space, len(counts)), ints(space, m)  # left: approvers without a district
     district, moved = ints(space, len(counts) + 1), ints(space, len(counts) + 1)
+    elected = flags(space, m)
     for a in range(m):
         left[a] = support[a]
     for seat in range(k):
@@ -54,11 +58,12 @@ def _fill_districts(
         for a in range(m):
             winner = a if left[a] > left[winner] else winner
         record_round("approvers without a district")
-        for a in range(m if is_recording() else 0):
-            if left[a] >= 0:
-                record_tally(a, left[a])
+        record_tallies(left, elected)
+        tie = tied_with(space, winner, left, elected)
+        if tie.size > 1:
+            winner = first_of(space, tie, (elected, placed), seat == k - 1 or left[winner] == 0)
         record_elected(winner, "the most such approvers")
-        committee[seat], left[winner] = winner, -1
+        committee[seat], elected[winner], left[winner] = winner, True, -1
         room, size = n // k + (seat < n % k), 0
         record_figure("district", room)
         for v in range(len(counts) if seat + 1 < k else 0):

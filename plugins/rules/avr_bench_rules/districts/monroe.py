@@ -15,8 +15,10 @@ _FEW_SEATS = 10  # up to here, trying the 2ᵏ parts of a committee is quicker t
     form="committee-scores",
     needs="approvals",
     groups=["classic"],
-    satisfies=["jr", "independence-of-losers"],
+    # A further approval of a member lowers no score, and raises none of a committee without it.
+    satisfies=["jr", "independence-of-losers", ab.Claim("monotonicity", ballots="approval")],
     anonymous=True,
+    neutral=True,
     pure=True,
 )
 def monroe(batch: ab.Batch) -> Ints:

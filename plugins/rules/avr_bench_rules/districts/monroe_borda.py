@@ -7,7 +7,14 @@ from avr_bench_rules.districts.chamberlin_courant import best_member_points
 from avr_bench_rules.districts.district_search import best_committee
 
 
-@ab.rule("monroe-borda", form="committee-scores", groups=["extended"], anonymous=True, pure=True)
+@ab.rule(
+    "monroe-borda",
+    form="committee-scores",
+    groups=["extended"],
+    anonymous=True,
+    neutral=True,
+    pure=True,
+)
 def monroe_borda(batch: ab.Batch) -> Ints:
     """Maximises the Borda points that voters give their own member, in districts of equal size.
 

@@ -84,6 +84,7 @@ def seat(model: ab.Model, batch: ab.Batch) -> Committees:
         if step < batch.k or pick != picks[step - batch.k]:
             record_round("the network's score")
             record_tallies(scores, np.isinf(scores))
+            ab.first_in_tie_order(np.flatnonzero(scores == scores[pick]))  # for the record
             record_elected(pick, "the highest score")
             if step >= batch.k:
                 record_excluded(picks[step - batch.k], "its seat was reconsidered")

@@ -42,6 +42,7 @@ from avr_bench_rules.shared.whole_weights import harmonic, in_digits, weighted_s
     form="committee-scores",
     satisfies=["unanimity", *SCORING, ab.Claim("monotonicity", ballots="strict")],
     anonymous=True,
+    neutral=True,
     pure=True,
 )
 def harmonic_borda(batch: ab.Batch) -> Array:

@@ -22,7 +22,7 @@ from avr_bench.kernels import (
     settle,
     size_of,
 )
-from avr_bench_rules.shared.common_claims import UNANIMOUS
+from avr_bench_rules.shared.common_claims import MONOTONE, UNANIMOUS
 
 
 @ab.rule(
@@ -31,8 +31,17 @@ from avr_bench_rules.shared.common_claims import UNANIMOUS
     needs="approvals",
     groups=["classic"],
     aliases=["minimaxav"],
-    satisfies=[UNANIMOUS, "homogeneity"],
+    satisfies=[
+        UNANIMOUS,
+        "homogeneity",
+        *MONOTONE,  # no committee with that member moves away from the voter, nor any other nearer
+        # The largest distance over two groups is the larger of theirs. So a committee that is best,
+        # or first among the best, for each group is so for both. One voter can be such a group.
+        "consistency",
+        ab.Claim("participation", ballots="approval"),
+    ],
     anonymous=True,
+    neutral=True,
     pure=True,
 )
 def mav(batch: ab.Batch) -> Ints:

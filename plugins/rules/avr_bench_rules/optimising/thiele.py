@@ -32,7 +32,11 @@ def _score(batch: ab.Batch, weights: list[Number]) -> Array:
 
 
 @_optimising(
-    "pav", groups=["classic"], satisfies=[UNANIMOUS, "pareto", "ejr-plus", *THIELE], anonymous=True
+    "pav",
+    groups=["classic"],
+    satisfies=[UNANIMOUS, "pareto", "ejr-plus", *THIELE],
+    anonymous=True,
+    neutral=True,
 )
 def pav(batch: ab.Batch) -> Array:
     """Maximises the sum over voters of 1 + 1/2 + … + 1/(approved members).
@@ -43,7 +47,14 @@ def pav(batch: ab.Batch) -> Array:
     return _score(batch, [*harmonic(batch.k)])
 
 
-@_optimising("cc", groups=["classic"], satisfies=["jr", *THIELE], anonymous=True)
+# A second copy of a member covers nobody new, so any outsider would do as well in its seat.
+@_optimising(
+    "cc",
+    groups=["classic"],
+    satisfies=["jr", "independence-of-clones", *THIELE],
+    anonymous=True,
+    neutral=True,
+)
 def cc(batch: ab.Batch) -> Ints:
     """Maximises the number of voters who approve a member.
 
@@ -54,7 +65,11 @@ def cc(batch: ab.Batch) -> Ints:
 
 
 @_optimising(
-    "lex-cc", groups=["classic"], satisfies=[UNANIMOUS, "pareto", "jr", *THIELE], anonymous=True
+    "lex-cc",
+    groups=["classic"],
+    satisfies=[UNANIMOUS, "pareto", "jr", *THIELE],
+    anonymous=True,
+    neutral=True,
 )
 def lex_cc(batch: ab.Batch) -> Ints:
     """As cc, then most voters approving at least 2 members, then 3, and so on.
@@ -71,6 +86,7 @@ def lex_cc(batch: ab.Batch) -> Ints:
     groups=["extended"],
     satisfies=[UNANIMOUS, "pareto", "ejr-plus", *THIELE],
     anonymous=True,
+    neutral=True,
 )
 def thiele(
     batch: ab.Batch, *, weights: Annotated[list[Weight], Field(min_length=1)] | None = None

@@ -21,8 +21,16 @@ from avr_bench_rules.shared.whole_weights import weighted_sum
     form="scores",
     needs="approvals",
     groups=["extended"],
-    satisfies=[UNANIMOUS, "pareto", *SCORING, "committee-monotonicity", *MONOTONE],
+    satisfies=[
+        UNANIMOUS,
+        ab.Claim("fixed-majority", ballots="complete", top_k=True),  # where it is bloc
+        "pareto",
+        *SCORING,
+        "committee-monotonicity",
+        *MONOTONE,
+    ],
     anonymous=True,
+    neutral=True,
     pure=True,
 )
 def sav(batch: ab.Batch) -> Array:
@@ -67,6 +75,7 @@ def _count_by_length(
     ],
     aliases=["av", "approval-voting"],
     anonymous=True,
+    neutral=True,
     pure=True,
 )
 def bloc(batch: ab.Batch) -> Ints:

@@ -15,6 +15,7 @@ from avr_bench_rules.shared.common_claims import ONE_ORDER
         *("condorcet-winner", "condorcet-loser", *ONE_ORDER, "monotonicity"),
     ],
     anonymous=True,
+    neutral=True,
     pure=True,
 )
 def copeland(batch: ab.Batch) -> Ints:
@@ -32,8 +33,10 @@ def copeland(batch: ab.Batch) -> Ints:
 @ab.rule(
     "quota-copeland",
     form="scores",
-    satisfies=["majority-winner", "solid-coalitions", "unanimity", "homogeneity"],
+    # Moving an alternative up lowers none of its three keys, and raises none of another's.
+    satisfies=["majority-winner", "solid-coalitions", "unanimity", "homogeneity", "monotonicity"],
     anonymous=True,
+    neutral=True,
     pure=True,
 )
 def quota_copeland(batch: ab.Batch) -> Ints:

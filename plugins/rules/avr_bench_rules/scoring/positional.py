@@ -29,6 +29,7 @@ from avr_bench_rules.shared.whole_weights import Weight, weighted_sum
     ],
     aliases=["k-borda"],
     anonymous=True,
+    neutral=True,
     pure=True,
 )
 def borda(batch: ab.Batch) -> Ints:
@@ -53,6 +54,7 @@ def borda(batch: ab.Batch) -> Ints:
         "monotonicity",
     ],
     anonymous=True,
+    neutral=True,
     pure=True,
 )
 def sntv(batch: ab.Batch) -> Ints:
@@ -78,7 +80,9 @@ def _one_score_a_place(m: int, k: int, *, scores: list[Weight]) -> str | None:
     return None
 
 
-@ab.rule("positional", form="scores", check=_one_score_a_place, anonymous=True, pure=True)
+@ab.rule(
+    "positional", form="scores", check=_one_score_a_place, anonymous=True, neutral=True, pure=True
+)
 def positional(batch: ab.Batch, *, scores: Annotated[list[Weight], Field(min_length=2)]) -> Array:
     """The k highest sums of scores[place].
 

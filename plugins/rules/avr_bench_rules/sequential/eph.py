@@ -4,13 +4,16 @@ import avr_bench as ab
 from avr_bench.kernels import (
     Committees,
     Space,
+    Tie,
     elects_in_rounds,
     flags,
     helper,
+    last_of,
     poll,
     record_excluded,
     record_round,
     record_tallies,
+    watches_ties,
 )
 from avr_bench_rules.shared.common_claims import ONE_ORDER, UNANIMOUS
 from avr_bench_rules.shared.seats import seat_the_rest
@@ -24,6 +27,7 @@ from avr_bench_rules.shared.split_points import Split, remove, split_points
     groups=["classic"],
     satisfies=[UNANIMOUS, *ONE_ORDER],
     anonymous=True,
+    neutral=True,
     pure=True,
 )
 def eph(batch: ab.Batch, *, hugo: bool = False) -> Committees:
@@ -59,12 +63,21 @@ def _eph(space: Space, committee: Committees, election: ab.ApprovalLists, hugo: 
                     bar = split.points[a]
             for a in range(m):
                 at_risk[a] = at_risk[a] and split.points[a] <= bar
-        for a in range(m - 1, -1, -1):
-            if spare and at_risk[a] and election.support[a] == fewest:
-                split.out[a], spare = True, spare - 1
-                record_excluded(a, "the fewest approvals of those with the fewest points")
-                if spare:
-                    remove(split, election, a)
+        going = 0
+        for a in range(m):
+            at_risk[a] = at_risk[a] and election.support[a] == fewest
+            going += at_risk[a]
+        is_tie, loser = going > spare, m - 1  # since then only some of them can go
+        while going and spare:
+            while not at_risk[loser]:
+                loser -= 1
+            a = loser
+            if is_tie and watches_ties(space):
+                a = last_of(space, Tie(at_risk, going), (), True)
+            split.out[a], at_risk[a], going, spare = True, False, going - 1, spare - 1
+            record_excluded(a, "the fewest approvals of those with the fewest points")
+            if spare:
+                remove(split, election, a)
     seat_the_rest(committee, 0, split.out)
 
 

@@ -7,19 +7,21 @@ from avr_bench.kernels import (
     Number,
     Space,
     elects_in_rounds,
+    first_of,
     flags,
     helper,
-    is_recording,
     numbers,
     poll,
     ratio,
     record_elected,
     record_figure,
     record_round,
-    record_tally,
+    record_tallies,
+    tied_with,
+    watches_ties,
 )
 from avr_bench_rules.sequential.phragmen import spread_load
-from avr_bench_rules.shared.common_claims import STEP_BY_STEP, UNANIMOUS
+from avr_bench_rules.shared.common_claims import PRICEABLE, STEP_BY_STEP, UNANIMOUS
 
 
 @ab.rule(
@@ -27,9 +29,11 @@ from avr_bench_rules.shared.common_claims import STEP_BY_STEP, UNANIMOUS
     form="committees",
     needs="approvals",
     groups=["classic"],
-    satisfies=[UNANIMOUS, "ejr-plus", "homogeneity", *STEP_BY_STEP],
+    # Phragmén's phase in effect raises all budgets alike, and stops before an outsider is affordable.
+    satisfies=[UNANIMOUS, "ejr-plus", PRICEABLE, "homogeneity", *STEP_BY_STEP],
     aliases=["equal-shares", "rule-x", "equal-shares-with-seqphragmen-completion"],
     anonymous=True,
+    neutral=True,
     pure=True,
 )
 def mes(batch: ab.Batch) -> Committees:
@@ -46,32 +50,35 @@ def mes(batch: ab.Batch) -> Committees:
 @elects_in_rounds
 def _equal_shares(space: Space, committee: Committees, election: ab.ApprovalLists) -> None:
     k, m, seated = len(committee), len(election.support), 0
-    budgets, affordable = numbers(space, len(election.ballots)), flags(space, m)
+    budgets, elected = numbers(space, len(election.ballots)), flags(space, m)
+    out = flags(space, m)  # elected, or no longer affordable
     payments = numbers(space, m)  # they only rise, so an old one is a lower bound
     for s in range(len(budgets)):
         budgets[s] = ratio(k, election.n)
     for a in range(m):
-        affordable[a] = election.support[a] * k >= election.n
-        if affordable[a]:
+        out[a] = election.support[a] * k < election.n
+        if not out[a]:
             payments[a] = ratio(1, election.support[a])
     while seated < k:
         poll(space)
         winner = -1
         for a in range(m):
-            if affordable[a] and (is_recording() or winner < 0 or payments[a] < payments[winner]):
+            if not out[a] and (watches_ties(space) or winner < 0 or payments[a] < payments[winner]):
                 if seated:
-                    affordable[a], payments[a] = _equal_payment(election, budgets, a, payments[a])
-                if affordable[a] and (winner < 0 or payments[a] < payments[winner]):
+                    affordable, payments[a] = _equal_payment(election, budgets, a, payments[a])
+                    out[a] = not affordable
+                if not out[a] and (winner < 0 or payments[a] < payments[winner]):
                     winner = a
         if winner < 0:
             break
         record_round("price for each approver")
-        for a in range(m if is_recording() else 0):
-            if affordable[a]:
-                record_tally(a, payments[a])
+        record_tallies(payments, out)
         record_figure("a voter's first budget", k / election.n)
+        tie = tied_with(space, winner, payments, out)
+        if tie.size > 1:
+            winner = first_of(space, tie, (elected, budgets), seated == k - 1)
         record_elected(winner, "the lowest price")
-        committee[seated], affordable[winner], seated = winner, False, seated + 1
+        committee[seated], elected[winner], out[winner], seated = winner, True, True, seated + 1
         for s in election.approvers[winner]:
             budgets[s] = budgets[s] - payments[winner] if budgets[s] > payments[winner] else 0
     for s in range(len(budgets) if seated < k else 0):

@@ -6,6 +6,7 @@ from avr_bench.kernels import (
     Ints,
     Space,
     elects_in_rounds,
+    first_of,
     flags,
     helper,
     ints,
@@ -14,6 +15,7 @@ from avr_bench.kernels import (
     record_figure,
     record_round,
     record_tallies,
+    tied_with,
 )
 from avr_bench_rules.sequential.sequential_thiele import add_by_gain, worths
 from avr_bench_rules.shared.common_claims import STEP_BY_STEP, UNANIMOUS
@@ -25,6 +27,7 @@ from avr_bench_rules.shared.common_claims import STEP_BY_STEP, UNANIMOUS
     needs="approvals",
     satisfies=[UNANIMOUS, "ejr-plus", "homogeneity", *STEP_BY_STEP],
     anonymous=True,
+    neutral=True,
     pure=True,
 )
 def gjcr(batch: ab.Batch) -> Committees:
@@ -61,6 +64,9 @@ def _gjcr(space: Space, committee: Committees, election: ab.ApprovalLists, worth
             record_tallies(wanting, elected)
             record_figure("seats deserved", seats)
             record_figure("quota", seats * election.n / k)
+            tie = tied_with(space, best, wanting, elected)
+            if tie.size > 1:
+                best = first_of(space, tie, (elected,), seated == k - 1)
             record_elected(best, "the most such approvers, and enough to deserve those seats")
             committee[seated], elected[best], seated = best, True, seated + 1
             for s in election.approvers[best]:

@@ -6,8 +6,10 @@ from avr_bench.kernels import (
     Flags,
     Ints,
     Space,
+    Tie,
     backing_of,
     elects_in_rounds,
+    first_of,
     flags,
     helper,
     ints,
@@ -17,8 +19,9 @@ from avr_bench.kernels import (
     record_elected,
     record_round,
     record_tally,
+    watches_ties,
 )
-from avr_bench_rules.shared.common_claims import ONE_AT_A_TIME, UNANIMOUS
+from avr_bench_rules.shared.common_claims import ONE_AT_A_TIME, PRICEABLE, UNANIMOUS
 
 
 @ab.rule(
@@ -27,8 +30,11 @@ from avr_bench_rules.shared.common_claims import ONE_AT_A_TIME, UNANIMOUS
     needs="approvals",
     # While a group is short of seats, their common outsider keeps the backing at n/k or more. So
     # it ends at n/k, with every vote used, which that group's too few members cannot do.
-    satisfies=[UNANIMOUS, "pjr-plus", *ONE_AT_A_TIME],
+    # With budgets of 1/backing, an outsider who was still affordable would have left more backing
+    # than did the member that brought it down to its final value. So it is priceable.
+    satisfies=[UNANIMOUS, "pjr-plus", PRICEABLE, *ONE_AT_A_TIME],
     anonymous=True,
+    neutral=True,
     pure=True,
 )
 def maximin_support(batch: ab.Batch) -> Committees:
@@ -57,18 +63,22 @@ def _maximin_support(space: Space, committee: Committees, election: ab.ApprovalL
         ceilings[a, 0], ceilings[a, 1], exact[a] = election.support[a], 1, True
     size = 0  # of the set that was worked out last
     for seat in range(k):
-        doubted = _to_work_out(ceilings, elected, exact)
+        doubted = _to_work_out(ceilings, elected, exact, watches_ties(space))
         while doubted >= 0:
             committee[seat], exact[doubted] = doubted, True
             voters, size = backing_of(space, payments, approvers, counts, committee, seat + 1)
             _lower(ceilings, doubted, voters, size)
             _lower_all(ceilings, election, elected, payments.members[:size], covered, newcomers)
-            doubted = _to_work_out(ceilings, elected, exact)
+            doubted = _to_work_out(ceilings, elected, exact, watches_ties(space))
         best = _highest(ceilings, elected)
         record_round("backing if elected")
         for a in range(m if is_recording() else 0):
             if not elected[a]:
                 record_tally(a, ceilings[a, 0] / ceilings[a, 1])
+        if watches_ties(space):
+            tie = _level_with(space, best, ceilings, elected)
+            if tie.size > 1:
+                best = first_of(space, tie, (elected,), seat == k - 1 or ceilings[best, 0] == 0)
         record_elected(best, "leaves the highest backing")
         committee[seat], elected[best] = best, True
         _lower_all(ceilings, election, elected, payments.members[:size], covered, newcomers)
@@ -107,13 +117,33 @@ def _lower_all(
 
 
 @helper
-def _to_work_out(ceilings: Ints, elected: Flags, exact: Flags) -> int:
-    """The highest ceiling unless that is exact, or else −1. The record needs them all."""
-    for a in range(len(exact) if is_recording() else 0):
-        if not (elected[a] or exact[a]):
-            return a
+def _to_work_out(ceilings: Ints, elected: Flags, exact: Flags, with_ties: bool) -> int:
+    """Return an outsider whose exact backing is still needed, or −1.
+
+    The winner needs only the highest ceiling. A tie needs all that equal it, and the record all.
+    """
     best = _highest(ceilings, elected)
-    return -1 if exact[best] else best
+    if not exact[best]:
+        return best
+    if with_ties:
+        for a in range(len(exact)):
+            if not (elected[a] or exact[a]) and (is_recording() or _are_equal(ceilings, a, best)):
+                return a
+    return -1
+
+
+@helper
+def _level_with(space: Space, best: int, ceilings: Ints, elected: Flags) -> Tie:
+    members, size = flags(space, len(elected)), 0
+    for a in range(len(elected)):
+        members[a] = not elected[a] and _are_equal(ceilings, a, best)
+        size += members[a]
+    return Tie(members, size)
+
+
+@helper
+def _are_equal(ceilings: Ints, a: int, b: int) -> bool:
+    return bool(ceilings[a, 0] * ceilings[b, 1] == ceilings[b, 0] * ceilings[a, 1])
 
 
 @helper

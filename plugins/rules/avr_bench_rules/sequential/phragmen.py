@@ -6,17 +6,19 @@ from avr_bench.kernels import (
     Committees,
     Space,
     elects_in_rounds,
+    first_of,
     flags,
     helper,
-    is_recording,
     numbers,
     poll,
     ratio,
     record_elected,
     record_round,
     record_tally,
+    tied_with,
+    watches_ties,
 )
-from avr_bench_rules.shared.common_claims import ONE_AT_A_TIME, UNANIMOUS
+from avr_bench_rules.shared.common_claims import ONE_AT_A_TIME, PRICEABLE, UNANIMOUS
 
 
 @ab.rule(
@@ -25,8 +27,10 @@ from avr_bench_rules.shared.common_claims import ONE_AT_A_TIME, UNANIMOUS
     needs="approvals",
     groups=["extended"],
     # Its payments leave a group that is short of seats enough to buy their common outsider first.
-    satisfies=[UNANIMOUS, "pjr-plus", *ONE_AT_A_TIME],
+    # The last load is a budget at which it is priceable (Peters and Skowron 2020).
+    satisfies=[UNANIMOUS, "pjr-plus", PRICEABLE, *ONE_AT_A_TIME],
     anonymous=True,
+    neutral=True,
     pure=True,
 )
 def seq_phragmen(batch: ab.Batch) -> Committees:
@@ -50,18 +54,18 @@ def spread_load(
 ) -> None:
     """Fill the rest of the committee, starting from these loads on each ballot's voters."""
     m = len(election.support)
-    elected = flags(space, m)
+    elected, out = flags(space, m), flags(space, m)  # out: elected, or approved by nobody
     for seat in range(seated):
         elected[committee[seat]] = True
+    for a in range(m):
+        out[a] = elected[a] or not election.support[a]
     offers = numbers(space, m)  # loads only rise, so what a would have cost is a lower bound
     for seat in range(seated, len(committee)):
         poll(space)
         record_round("load of its approvers if elected")
         winner = -1
         for a in range(m):
-            if elected[a] or not election.support[a]:
-                continue
-            if is_recording() or winner < 0 or offers[a] < offers[winner]:
+            if not out[a] and (watches_ties(space) or winner < 0 or offers[a] < offers[winner]):
                 total = ratio(1, 1)
                 for s in election.approvers[a]:
                     total += election.counts[s] * loads[s]
@@ -69,10 +73,18 @@ def spread_load(
                 record_tally(a, offers[a])
                 if winner < 0 or offers[a] < offers[winner]:
                     winner = a
-        while winner < 0 or elected[winner]:  # only the unapproved are left
-            winner += 1
-        committee[seat], elected[winner] = winner, True
-        if election.support[winner]:
+        is_approved = winner >= 0
+        if is_approved:
+            tie = tied_with(space, winner, offers, out)
+        else:
+            while winner < 0 or elected[winner]:
+                winner += 1
+            tie = tied_with(space, winner, election.support, elected)
+        if tie.size > 1:
+            interchangeable = seat == len(committee) - 1 or not is_approved
+            winner = first_of(space, tie, (elected, loads), interchangeable)
+        committee[seat], elected[winner], out[winner] = winner, True, True
+        if is_approved:
             record_elected(winner, "the lowest load")
         else:
             record_elected(winner, "nobody approves any that are left")

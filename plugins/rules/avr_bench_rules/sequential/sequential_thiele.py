@@ -13,9 +13,11 @@ from avr_bench.kernels import (
     Ints,
     Space,
     elects_in_rounds,
+    first_of,
     flags,
     helper,
     ints,
+    last_of,
     numbers,
     poll,
     ratio,
@@ -23,6 +25,7 @@ from avr_bench.kernels import (
     record_excluded,
     record_round,
     record_tallies,
+    tied_with,
 )
 from avr_bench_rules.shared.common_claims import ONE_AT_A_TIME, ONE_ORDER, UNANIMOUS
 from avr_bench_rules.shared.seats import seat_the_rest
@@ -38,6 +41,7 @@ _stepwise = partial(ab.rule, form="committees", needs="approvals", pure=True)
     satisfies=["jr", *ONE_AT_A_TIME],
     aliases=["greedy-cc"],
     anonymous=True,
+    neutral=True,
 )
 def seq_cc(batch: ab.Batch) -> Committees:
     """Adds, k times, the alternative that raises the cc score most.
@@ -48,7 +52,13 @@ def seq_cc(batch: ab.Batch) -> Committees:
     return _sequential(batch, batch.approval_lists, worths(batch.k, (1,)))
 
 
-@_stepwise("seq-pav", groups=["extended"], satisfies=[UNANIMOUS, *ONE_AT_A_TIME], anonymous=True)
+@_stepwise(
+    "seq-pav",
+    groups=["extended"],
+    satisfies=[UNANIMOUS, *ONE_AT_A_TIME],
+    anonymous=True,
+    neutral=True,
+)
 def seq_pav(batch: ab.Batch) -> Committees:
     """Adds, k times, the alternative that raises the pav score most.
 
@@ -65,7 +75,14 @@ def _has_short_weights(m: int, k: int, *, weights: list[Number] | None) -> str |
     return None
 
 
-@_stepwise("seq-thiele", satisfies=ONE_ORDER, check=_has_short_weights, anonymous=True)
+# Its claims are for the default weights, at which it is seq-pav.
+@_stepwise(
+    "seq-thiele",
+    satisfies=[UNANIMOUS, *ONE_AT_A_TIME],
+    check=_has_short_weights,
+    anonymous=True,
+    neutral=True,
+)
 def seq_thiele(
     batch: ab.Batch, *, weights: Annotated[list[Weight], Field(min_length=1)] | None = None
 ) -> Committees:
@@ -84,7 +101,13 @@ def worths(k: int, weights: tuple[Number, ...] = ()) -> Ints:
     return np.array([[own.as_integer_ratio() for own in fractions[:k]]], np.int64)
 
 
-@_stepwise("rev-seq-pav", groups=["extended"], satisfies=[UNANIMOUS, *ONE_ORDER], anonymous=True)
+@_stepwise(
+    "rev-seq-pav",
+    groups=["extended"],
+    satisfies=[UNANIMOUS, *ONE_ORDER],
+    anonymous=True,
+    neutral=True,
+)
 def rev_seq_pav(batch: ab.Batch) -> Committees:
     """From all alternatives, removes the one that lowers the pav score least until k remain.
 
@@ -112,8 +135,10 @@ def add_by_gain(
     first, falls = ratio(worth[0, 0], worth[0, 1]), numbers(space, len(worth))
     for a in range(m):
         gains[a] = election.support[a] * first
+    never_rises = worth[-1, 0] >= 0  # so that a gain of 0 stays 0
     for j in range(1, len(worth)):
         falls[j] = ratio(worth[j - 1, 0], worth[j - 1, 1]) - ratio(worth[j, 0], worth[j, 1])
+        never_rises = never_rises and falls[j] >= 0
     for seat in range(len(committee)):
         poll(space)
         winner = committee[seat] if seat < seated else -1
@@ -123,6 +148,11 @@ def add_by_gain(
         if seat >= seated:
             record_round("gain in score")
             record_tallies(gains, elected)
+            tie = tied_with(space, winner, gains, elected)
+            if tie.size > 1:
+                nothing_to_gain = gains[winner] == 0 and never_rises
+                interchangeable = seat == len(committee) - 1 or nothing_to_gain
+                winner = first_of(space, tie, (elected,), interchangeable)
             record_elected(winner, "the highest gain")
         committee[seat], elected[winner] = winner, True
         for s in election.approvers[winner]:
@@ -137,7 +167,7 @@ def add_by_gain(
 def _reverse(space: Space, committee: Committees, election: ab.ApprovalLists) -> None:
     """To remove an alternative costs the pav score just its split points."""
     split = split_points(space, election)
-    for _ in range(len(split.points) - len(committee)):
+    for spare in range(len(split.points) - len(committee), 0, -1):
         poll(space)
         loser = -1
         for a in range(len(split.points)):
@@ -145,6 +175,9 @@ def _reverse(space: Space, committee: Committees, election: ab.ApprovalLists) ->
                 loser = a
         record_round("loss of score if removed")
         record_tallies(split.points, split.out)
+        tie = tied_with(space, loser, split.points, split.out)
+        if tie.size > 1:
+            loser = last_of(space, tie, (split.out,), spare == 1 or split.points[loser] == 0)
         record_excluded(loser, "the lowest loss")
         remove(split, election, loser)
     seat_the_rest(committee, 0, split.out)

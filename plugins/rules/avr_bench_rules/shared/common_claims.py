@@ -35,5 +35,9 @@ THIELE: list[str | ab.Claim] = [
     *MONOTONE,
 ]
 """Kept by Thiele rules."""
+DROOP = {"quota": ["droop"]}
+"""An axiom's parameters for the Droop quota, from which the claim for the Hare quota follows."""
+PRICEABLE = ab.Claim("priceability", k_approved=True)
+"""With fewer than k alternatives approved, every committee has a member that nobody can pay for."""
 UNANIMOUS = ab.Claim("unanimity", top_k=True)
 """Kept by a rule that prefers an alternative that all approve to one that nobody does."""

@@ -10,6 +10,7 @@ from avr_bench.kernels import (
     SmallInts,
     Space,
     elects_in_rounds,
+    first_of,
     flags,
     helper,
     ints,
@@ -20,7 +21,9 @@ from avr_bench.kernels import (
     record_figure,
     record_round,
     record_tallies,
+    tied_with,
 )
+from avr_bench_rules.shared.common_claims import DROOP
 
 _BITS = 16  # enough for any alternative's number
 
@@ -36,12 +39,15 @@ class _Mentions(NamedTuple):
     "ear",
     form="committees",
     satisfies=[
-        "majority-winner",
-        ab.Claim("psc", axiom_parameters={"quota": ["hare", "droop"]}),
+        ab.Claim("psc", axiom_parameters=DROOP),
+        # Up to depth k, voters pay only for what they approve. So a group with fewer than ℓ such
+        # members keeps more than a quota, and its common outsider is elected before the depth grows.
+        ab.Claim("pjr-plus", top_k=True, axiom_parameters=DROOP),
         "homogeneity",
     ],
     aliases=["expanding-approvals"],
     anonymous=True,
+    neutral=True,
     pure=True,
 )
 def ear(batch: ab.Batch) -> Committees:
@@ -80,6 +86,10 @@ def _ear(space: Space, committee: Committees, places: SmallInts, counts: Ints, n
             _add_support(support, weights, mentions, depth, depth + 1)
             depth += 1
             continue
+        tie = tied_with(space, best, support, elected)
+        if tie.size > 1:
+            interchangeable = seated == k - 1 or support[best] == 0
+            best = first_of(space, tie, (elected, weights, depth), interchangeable)
         committee[seated], elected[best], seated = best, True, seated + 1
         if enough:
             record_elected(best, "the most support, and more than the quota")

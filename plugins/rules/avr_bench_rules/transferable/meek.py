@@ -7,31 +7,41 @@ from avr_bench.kernels import (
     Flags,
     Ints,
     Space,
+    Tie,
     elects_in_rounds,
+    first_of,
     flags,
     helper,
     ints,
     is_recording,
+    last_of,
     poll,
     record_elected,
     record_excluded,
     record_figure,
     record_round,
     record_tally,
+    watches_ties,
 )
 from avr_bench_rules.shared.seats import seat_the_rest
 from avr_bench_rules.transferable.transfers import Count, eliminate, scaled, whole_count
 
 _VOTE = 10**9  # nine decimals, so all the votes of 10⁹ voters still fit in an int64
 _NEGLIGIBLE = _VOTE // 10**6
-_NO_SURPLUS_YET = 2**62
 
 
 @ab.rule(
     "meek",
     form="committees",
-    satisfies=["majority-winner", "solid-coalitions"],
+    satisfies=[
+        "majority-winner",
+        "solid-coalitions",
+        # While just ℓ of its candidates are left, a coalition's votes stay with them, and exceed ℓ
+        # quotas by n/(k² + k) or more. With few seats, rounding leaves its winners less surplus.
+        ab.Claim("psc", ballots="strict", most_seats=100),
+    ],
     anonymous=True,
+    neutral=True,
     pure=True,
 )
 def meek(batch: ab.Batch) -> Committees:
@@ -40,13 +50,15 @@ def meek(batch: ab.Batch) -> Committees:
     A ballot is cut at its first tie, and gives each candidate in turn their keep factor's share of
     what it has left. The quota is just above the candidates' total/(k + 1), and reaching it elects.
     Winners' factors are scaled by quota/total until someone new is elected, or until their surplus
-    is below 10⁻⁶ or stops falling. Then the lowest is excluded, and totals within that surplus of
-    the lowest count as tied. Once the remaining candidates just fill the seats, they win.
+    is below 10⁻⁶ or no factor can be lowered any more. Then the lowest is excluded, and totals
+    within that surplus of the lowest count as tied. Once the remaining candidates just fill the
+    seats, they win.
 
     All is done in nine decimals, as in the Proportional Representation Foundation's reference rule.
     A share is rounded up. The quota is rounded down, and 10⁻⁹ added. A factor is multiplied by the
-    quota and then divided by the total, both rounded up, to at most 1. See also Hill, Wichmann and
-    Woodall (1987).
+    quota and then divided by the total, both rounded up, to at most 1. The reference rule excludes
+    as soon as the surplus fails to fall, which can happen while votes merely pass from one winner
+    to others; here the count goes on. See also Hill, Wichmann and Woodall (1987).
     """
     return _meek(batch, batch.preferences, batch.counts)
 
@@ -55,44 +67,84 @@ def meek(batch: ab.Batch) -> Committees:
 def _meek(space: Space, committee: Committees, preferences: Array, counts: Ints) -> None:
     count, k, seated = whole_count(space, preferences, counts, _VOTE), len(committee), 0
     m = hopeful = len(count.tallies)
-    keeps, totals, decided = ints(space, m), ints(space, m), flags(space, m)
+    keeps, least_keeps, totals = ints(space, m), ints(space, m), ints(space, m)
+    decided, marks = flags(space, m), flags(space, m)
     for a in range(m):
-        keeps[a] = _VOTE
-    previous = _NO_SURPLUS_YET
+        keeps[a] = least_keeps[a] = _VOTE
     while seated < k < seated + hopeful:
         poll(space)
-        quota, before = _distribute(count, counts, keeps, totals) // (k + 1) + 1, seated
-        for a in range(m):
-            if seated < k and not decided[a] and totals[a] >= quota:
-                if is_recording() and seated == before:
-                    _record_totals(totals, quota)
-                committee[seated], decided[a], seated, hopeful = a, True, seated + 1, hopeful - 1
-                record_elected(a, "reached the quota")
+        active = _distribute(count, counts, keeps, totals)
+        quota = active // (k + 1) + 1
+        reached = _hopefuls_between(marks, totals, decided, quota, active)
+        if reached.size:
+            if is_recording():
+                _record_totals(count, totals, quota, active)
+            newcomers = _elect(space, committee, seated, reached, decided)
+            seated, hopeful = seated + newcomers, hopeful - newcomers
         surplus = 0
         for seat in range(seated):
             surplus += totals[committee[seat]] - quota
-        if seated == before and (surplus < _NEGLIGIBLE or surplus >= previous):
-            loser = _lowest(totals, decided, max(surplus, 0))
-            if is_recording():
-                _record_totals(totals, quota)
-            record_excluded(loser, "the fewest votes, once the surpluses have settled")
-            decided[loser], keeps[loser], hopeful = True, 0, hopeful - 1
-            eliminate(count, loser)
-            previous = _NO_SURPLUS_YET
-        else:
-            for seat in range(seated):
-                a = committee[seat]
+        if reached.size or (
+            surplus >= _NEGLIGIBLE
+            and _can_lower(committee[:seated], keeps, least_keeps, totals, quota)
+        ):
+            for a in committee[:seated]:
                 keeps[a] = _lowered(keeps[a], quota, totals[a])
-            previous = surplus if seated == before else _NO_SURPLUS_YET
+                least_keeps[a] = min(least_keeps[a], keeps[a])
+            continue
+        if is_recording():
+            _record_totals(count, totals, quota, active)
+        bar = _least(totals, decided) + max(surplus, 0)
+        lowest = _hopefuls_between(marks, totals, decided, 0, bar)
+        loser = _last_marked(marks)
+        if lowest.size > 1 and watches_ties(space):
+            interchangeable = seated + hopeful == k + 1 or _have_no_votes(lowest, totals)
+            loser = last_of(space, lowest, (decided, keeps, least_keeps), interchangeable)
+        record_excluded(loser, "the fewest votes, once the surpluses have settled")
+        decided[loser], keeps[loser], hopeful = True, 0, hopeful - 1
+        eliminate(count, loser)
     seat_the_rest(committee, seated, decided)
 
 
 @helper
-def _record_totals(totals: Ints, quota: int) -> None:
+def _elect(space: Space, committee: Committees, seated: int, reached: Tie, decided: Flags) -> int:
+    """Elect those who have reached the quota, and return how many. Rounding can leave too many."""
+    free_seats = len(committee) - seated
+    for i in range(min(reached.size, free_seats)):
+        a = 0
+        while not reached.members[a]:
+            a += 1
+        if reached.size > free_seats and watches_ties(space):
+            a = first_of(space, reached, (), True)
+        committee[seated + i], decided[a], reached.members[a] = a, True, False
+        record_elected(a, "reached the quota")
+    return min(reached.size, free_seats)
+
+
+@helper
+def _can_lower(
+    winners: Committees, keeps: Ints, least_keeps: Ints, totals: Ints, quota: int
+) -> bool:
+    """Whether some factor would fall lower than it has ever been.
+
+    Rounding up can raise a factor by 10⁻⁹. If falling back counted, the count might never end.
+    """
+    for a in winners:  # noqa: SIM110, since numba compiles no generators
+        if _lowered(keeps[a], quota, totals[a]) < least_keeps[a]:
+            return True
+    return False
+
+
+@helper
+def _record_totals(count: Count, totals: Ints, quota: int, active: int) -> None:
     record_round("votes")
     for a in range(len(totals)):
         record_tally(a, totals[a] / _VOTE)
     record_figure("quota", quota / _VOTE)
+    valid = 0
+    for v in range(len(count.values)):
+        valid += count.values[v] * (count.preferences[v, 0] >= 0)
+    record_figure("exhausted", (valid - active) / _VOTE)
 
 
 @helper
@@ -127,12 +179,36 @@ def _lowered(keep: int, quota: int, total: int) -> int:
 
 
 @helper
-def _lowest(totals: Ints, decided: Flags, margin: int) -> int:
-    """The highest-numbered of the hopeful candidates within that margin of the lowest total."""
-    least = loser = -1
+def _hopefuls_between(marks: Flags, totals: Ints, decided: Flags, low: int, high: int) -> Tie:
+    """Mark and return the hopeful candidates whose totals are from low to high."""
+    size = 0
     for a in range(len(totals)):
-        if not decided[a]:
-            least = totals[a] if loser < 0 else min(least, totals[a])
-            if totals[a] <= least + margin:
-                loser = a
-    return loser
+        marks[a] = not decided[a] and low <= totals[a] <= high
+        size += marks[a]
+    return Tie(marks, size)
+
+
+@helper
+def _least(totals: Ints, decided: Flags) -> int:
+    """Return the lowest total of a hopeful candidate."""
+    least = -1
+    for a in range(len(totals)):
+        if not decided[a] and (least < 0 or totals[a] < least):
+            least = totals[a]
+    return least
+
+
+@helper
+def _last_marked(marks: Flags) -> int:
+    a = len(marks) - 1
+    while not marks[a]:
+        a -= 1
+    return a
+
+
+@helper
+def _have_no_votes(tie: Tie, totals: Ints) -> bool:
+    votes = 0
+    for a in range(len(totals)):
+        votes += totals[a] * tie.members[a]
+    return votes == 0

@@ -8,19 +8,23 @@ from avr_bench.kernels import (
     Ints,
     Space,
     elects_in_rounds,
+    first_of,
     flags,
     helper,
     ints,
     is_recording,
+    last_of,
     poll,
     record_elected,
     record_excluded,
     record_figure,
     record_round,
     record_tally,
+    tied_with,
+    watches_ties,
 )
 from avr_bench_rules.shared.seats import seat_the_rest
-from avr_bench_rules.transferable.transfers import Count, eliminate, scaled, whole_count
+from avr_bench_rules.transferable.transfers import Count, eliminate, exhausted, scaled, whole_count
 
 _VOTE = 10**5  # five decimals
 
@@ -30,6 +34,7 @@ _VOTE = 10**5  # five decimals
     form="committees",
     satisfies=["majority-winner", "solid-coalitions"],
     anonymous=True,
+    neutral=True,
     pure=True,
 )
 def scottish_stv(batch: ab.Batch) -> Committees:
@@ -55,6 +60,9 @@ def _scottish(space: Space, committee: Committees, preferences: Array, counts: I
     for a in range(m):
         standings[a], valid = a, valid + count.tallies[a] // _VOTE
     quota = (valid // (k + 1) + 1) * _VOTE
+    elected, ranks = flags(space, m), ints(space, m)  # equal ranks: level at every stage so far
+    nobody = flags(space, m)
+    state = elected, count.out, waiting, count.values, ranks
     while True:
         poll(space)
         if is_recording():
@@ -63,17 +71,29 @@ def _scottish(space: Space, committee: Committees, preferences: Array, counts: I
         for a in standings:
             if not count.out[a] and count.tallies[a] >= quota:
                 committee[seated], seated, continuing = a, seated + 1, continuing - 1
-                count.out[a], waiting[a] = True, count.tallies[a] > quota
+                count.out[a], elected[a], waiting[a] = True, True, count.tallies[a] > quota
                 record_elected(a, "reached the quota")
         if not seated < k < seated + continuing:
             break
+        if watches_ties(space):
+            _refine(ranks, standings, count, waiting)
         winner = _highest(standings, waiting)
         if winner >= 0:
+            tie = tied_with(space, winner, ranks, nobody)
+            if tie.size > 1:
+                winner = first_of(space, tie, state, False)
             _transfer_surplus(count, counts, winner, quota)
             waiting[winner], count.tallies[winner] = False, quota
         else:
             loser = _lowest(standings, count.out)
-            record_excluded(loser, "the fewest votes")
+            tie = tied_with(space, loser, ranks, count.out)
+            if tie.size > 1:
+                is_last_exclusion = seated + continuing == k + 1
+                loser = last_of(space, tie, state, is_last_exclusion or count.tallies[loser] == 0)
+            if is_recording() and tied_with(space, loser, count.tallies, count.out).size > tie.size:
+                record_excluded(loser, "the fewest votes, with equals parted by an earlier stage")
+            else:
+                record_excluded(loser, "the fewest votes")
             eliminate(count, loser)
             continuing, count.tallies[loser] = continuing - 1, 0
     seat_the_rest(committee, seated, count.out)
@@ -87,7 +107,8 @@ def _record_stage(count: Count, quota: int, valid: int) -> None:
         record_tally(a, count.tallies[a] / _VOTE)
         lost -= count.tallies[a]
     record_figure("quota", quota / _VOTE)
-    record_figure("non-transferable", lost / _VOTE)
+    record_figure("exhausted", exhausted(count) / _VOTE)
+    record_figure("non-transferable", lost / _VOTE)  # with what rounding has cut off
 
 
 @helper
@@ -98,6 +119,22 @@ def _reorder(standings: Ints, tallies: Ints) -> None:
         while j and tallies[standings[j - 1]] < tallies[a]:
             standings[j], j = standings[j - 1], j - 1
         standings[j] = a
+
+
+@helper
+def _refine(ranks: Ints, standings: Ints, count: Count, waiting: Flags) -> None:
+    """Rank from 1 those who continue or whose surplus waits, parting any who have now drawn apart.
+
+    All others get the rank 0, so that counts which differ only in their past have one state.
+    """
+    rank, old_rank, tally = 0, -1, -1
+    for a in standings:
+        if count.out[a] and not waiting[a]:
+            ranks[a] = 0
+            continue
+        if ranks[a] != old_rank or count.tallies[a] != tally:
+            rank, old_rank, tally = rank + 1, ranks[a], count.tallies[a]
+        ranks[a] = rank
 
 
 @helper

@@ -9,6 +9,10 @@ from avr_bench.kernels import (
     Ints,
     Space,
     elects_in_rounds,
+    first_of,
+    flags,
+    is_recording,
+    last_of,
     poll,
     ratio,
     record_elected,
@@ -16,10 +20,13 @@ from avr_bench.kernels import (
     record_figure,
     record_round,
     record_tallies,
+    tied_with,
 )
+from avr_bench_rules.shared.common_claims import DROOP
 from avr_bench_rules.shared.seats import seat_the_rest
 from avr_bench_rules.transferable.transfers import (
     eliminate,
+    exhausted,
     extremes,
     start_count,
     transfer_surplus,
@@ -31,13 +38,15 @@ from avr_bench_rules.transferable.transfers import (
     form="committees",
     groups=["classic"],
     satisfies=[
-        "majority-winner",
-        "solid-coalitions",
+        ab.Claim("solid-coalitions", axiom_parameters=DROOP),
         # Each seat costs a coalition at most n/(k + 1), so with more it outlasts its ℓ-th seat.
-        ab.Claim("psc", ballots="strict", axiom_parameters={"quota": ["hare", "droop"]}),
+        ab.Claim("psc", ballots="strict", axiom_parameters=DROOP),
         "homogeneity",
+        # Two clones share the original's votes until one goes, and the other then has them all.
+        "independence-of-clones",
     ],
     anonymous=True,
+    neutral=True,
     pure=True,
 )
 def stv(batch: ab.Batch, *, quota: Literal["exact", "droop"] = "exact") -> Committees:
@@ -61,26 +70,36 @@ def _stv(
 ) -> None:
     count, k, seated = start_count(space, preferences, counts), len(committee), 0
     quota = ratio(n // (k + 1) + 1, 1) if droop else ratio(n, k + 1)
-    remaining = len(count.tallies)
+    remaining, elected = len(count.tallies), flags(space, len(count.tallies))
+    state = elected, count.out, count.values
     while seated < k < seated + remaining:
         poll(space)
         record_round("votes")
         record_tallies(count.tallies, count.out)
         record_figure("quota", quota)
+        if is_recording():
+            record_figure("exhausted", exhausted(count))
         leader, loser = extremes(count)
         tally = count.tallies[leader]
         if tally > quota or (droop and tally == quota):
-            committee[seated], seated = leader, seated + 1
+            tie = tied_with(space, leader, count.tallies, count.out)
+            if tie.size > 1:
+                leader = first_of(space, tie, state, False)
+            committee[seated], elected[leader], seated = leader, True, seated + 1
             record_elected(leader, "the most votes, and enough for the quota")
             if seated < k:
                 share = 1 - quota / tally
                 record_figure("transfer value", share)
                 transfer_surplus(count, leader, share)
         else:
+            is_last_exclusion = seated + remaining == k + 1
+            tie = tied_with(space, loser, count.tallies, count.out)
+            if tie.size > 1:
+                loser = last_of(space, tie, state, is_last_exclusion or count.tallies[loser] == 0)
             record_excluded(loser, "the fewest votes")
-            if seated + remaining > k + 1:
-                eliminate(count, loser)
-            else:  # the rest win, wherever its ballots would go
+            if is_last_exclusion:  # the rest win, wherever its ballots would go
                 count.out[loser] = True
+            else:
+                eliminate(count, loser)
         remaining -= 1
     seat_the_rest(committee, seated, count.out)

@@ -84,6 +84,16 @@ def extremes(count: Count) -> tuple[int, int]:
 
 
 @helper
+def exhausted(count: Count) -> Number:
+    """Return the value of the ballots that count for nobody, since all their choices are out."""
+    total = count.values[0] * 0
+    for v in range(len(count.values)):
+        if count.preferences[v, 0] >= 0 and count.preferences[v, count.reached[v]] < 0:
+            total += count.values[v]
+    return total
+
+
+@helper
 def pass_on(count: Count, v: int) -> None:
     """Move a ballot, at its present value, to its next choice that is not out, if it has one."""
     i = count.reached[v] + 1
