@@ -6,13 +6,12 @@ It goes to docs/reference/table-of-properties.md, once the oracles in tests/ con
 import time
 from argparse import ArgumentParser
 from collections import Counter
-from dataclasses import replace
 from pathlib import Path
 
 from avr_bench.counterexamples.budget import Budget
-from avr_bench.display.table import Table
 from avr_bench.display.renderers.markup import markdown
 from avr_bench.display.renderers.progress_bar import progress_display
+from avr_bench.display.table import Table
 from avr_bench.display.tables import property_tables
 from avr_bench.plugins.discovery import installed
 from avr_bench.queries.audit import ready_rules
@@ -28,10 +27,11 @@ _HEAD = """\
 # The table of properties
 
 This is [`avr-bench properties`](counterexamples.md#the-table-of-properties) for every built-in rule
-that neither draws lots nor learns, with `--profiles {profiles}` and with a rule's files in
-[`examples`](examples) as `--examples` where the search alone leaves a cell open or tied. `python benchmarks/properties.py` writes this page, after the
-tests' independent oracles have confirmed every example. To see an example, give
-`avr-bench explain RULE AXIOM`. The search took {minutes:.1f} minutes on two cores.
+that neither draws lots nor learns, with `--profiles {profiles}`. Where that leaves a cell open or
+tied, the rule's files in the folder `examples` beside this page are given as `--examples`. `python
+benchmarks/properties.py` writes this page, after the tests' independent oracles have confirmed
+every example. To see an example, give `avr-bench explain RULE AXIOM`. The search took
+{minutes:.1f} minutes on two cores.
 
 """
 
@@ -47,7 +47,9 @@ def main() -> int:
     ]
     suite, budget = suite_of(rules, None, 0), Budget(profiles=profiles)
     with progress_display() as display:
-        cells = [_with_examples(cell, budget) for cell in tabulate(suite, None, budget, None, display)]
+        cells = [
+            _with_examples(cell, budget) for cell in tabulate(suite, None, budget, None, display)
+        ]
     minutes = (time.perf_counter() - started) / 60
     print(f"{minutes:.1f} minutes: {dict(Counter(cell.status for cell in cells))}")
     for name, inter_profile in (("committee", False), ("inter-profile", True)):

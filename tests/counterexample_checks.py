@@ -6,7 +6,9 @@ from collections.abc import Iterator
 from itertools import permutations
 
 import avr_bench as ab
+from avr_bench.calling.tie_checks import Clarity
 from avr_bench.plugins.discovery import installed
+from helpers import entry
 from oracles import further_rules, inter_profile, payments, rules, witnesses
 from oracles.election import Election
 
@@ -67,9 +69,29 @@ def confirms(rule, axiom, example):
         is_violated(rule, axiom, [(n, [order[a] for a in own]) for n, own in lines], profile)
         for order in orders
     )
+    if "But under every order" in str(example.tie_check):
+        return all(verdicts)
     if example.depends_on_tie:
         return next(verdicts) and (m > ALL_ORDERS or not all(verdicts))
+    if example.tie_check.clarity == Clarity.NO_TIE:
+        changed = example.witness.changed
+        if not is_sole_winner(rule, profile, example.committee):
+            return False
+        if changed and not is_sole_winner(rule, changed, example.witness.after):
+            return False
     return all(verdicts)
+
+
+def is_sole_winner(rule, profile, committee):
+    """Whether the oracle elects that committee under several tie orders."""
+    if profile.kept and entry("rule", rule).plugin.reads_only_approvals:
+        profile = profile.approval_only()
+    rng, m = random.Random(0), profile.m
+    for order in [list(range(m))[::-1], *(rng.sample(range(m), m) for _ in range(3))]:
+        elected = oracle_of(rule)(election_of(lines_of(profile.keeping(order)), profile))
+        if sorted(order[a] for a in elected) != list(committee):
+            return False
+    return True
 
 
 def common_violations(profiles: int) -> list[tuple[str, str]]:

@@ -26,6 +26,11 @@ def test_examples_run(here, page):
     assert scope["results"].leaderboard
 
 
+def test_the_rule_that_tells_its_ties(capsys):
+    exec(blocks("docs/reference/ties.md", "python")[0], scope := {})
+    assert capsys.readouterr().out == "150\n" and ab.verify(scope["cover"])
+
+
 def test_the_guide_works_as_written(here, cli):
     pages = [
         f"docs/guide/{name}.md"

@@ -69,9 +69,10 @@ def properties(
     """A row for each rule and axiom, with its `status`, an `example` if refuted, and a `note`.
 
     By default the axioms are all but searches. Each pair is searched for up to 10 seconds, unless
-    `seconds` or `profiles` sets its budget, and `examples` are profiles or ballot files to try first.
+    `seconds` or `profiles` sets its budget. `examples` are profiles or ballot files to try first.
+
     Where a plugin fails or hangs the status is `failed`, and after Ctrl-C the cells that were not
-    settled are `interrupted`; both are reported on standard error. Raises PluginError if an example
+    settled are `interrupted`. Both are reported on standard error. Raises PluginError if an example
     refutes what a rule claims.
     """
     suite, budget = suite_of(rules, axioms, seed), Budget.of(seconds, profiles)

@@ -1,9 +1,9 @@
 """List the tied committees of a rule that works in steps, by following the ties that occur.
 
-A neutral rule passes each of its ties to `kernels/tie_choices.py`. Its counts therefore form a tree,
-with a branch for each way to settle a tie, and this is a depth-first search of that tree. A count
-cannot be forked, so each branch is counted from the start, with its earlier choices replayed. An
-election without a tie takes one count.
+A neutral rule passes each of its ties to `kernels/tie_choices.py`. So its counts form a tree, with
+a branch for each way to settle a tie, and this is a depth-first search of that tree. A count cannot
+be forked, so each branch is counted from the start, with its earlier choices replayed. An election
+without a tie takes one count.
 
 A choice also says something of the tie order: whoever wins a tie precedes the others in it. Later
 ties must agree with that, so only the branches that some one order gives are followed.
@@ -78,7 +78,7 @@ class _Branch:
 
 
 def _after(step: _Step) -> _Precedences:
-    """Return what is known of the tie order after that step, as far as a later tie can depend on it."""
+    """Return what the choices up to that step say of the tie order, if later ties need it."""
     if step.is_free or step.choice.state is not None:  # whoever was taken is in no later tie
         return step.precedences
     passed_over = [a for a in step.choice.tied if a != step.taken]

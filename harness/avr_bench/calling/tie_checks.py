@@ -137,9 +137,9 @@ def with_other_violations(
         findings = (judge_rules([axiom], [reordered]) for reordered in under_orders(run, effort))
         if all((found == Finding.VIOLATED).all() for found in findings):
             sentence = (
-                "It depends on a tie: under some other order of the alternatives, this change is no "
-                "violation. But under every order some change to this profile is one, so the rule "
-                "fails the axiom however ties are broken."
+                "It depends on a tie: under some other order of the alternatives, this change is "
+                "no violation. But under every order some change to this profile is one, so the "
+                "rule fails the axiom however ties are broken."
             )
             return replace(check, sentence=sentence)
     return check
@@ -188,8 +188,8 @@ def _no_tie(tied: Sequence[Tied], outcome: str) -> TieCheck:
         sentence = f"No tie matters: every order of the alternatives gives {outcome}."
     elif orders:
         sentence = (
-            f"No tie was seen: the {orders:,} orders of the alternatives that were tried, which are "
-            f"not all, give {outcome}."
+            f"No tie was seen: the {orders:,} orders of the alternatives that were tried, which "
+            f"are not all, give {outcome}."
         )
     else:
         return UNCHECKED
@@ -256,8 +256,8 @@ def _with_ballot_orders(check: TieCheck, runs: Sequence[FirstRun], effort: int) 
         ):  # a few first, in case time ends
             if any(_ballot_order_matters(run, number, has_ties) for run in runs):
                 sentence = (
-                    "The order of the ballots matters: in some other order, the rule elects another "
-                    f"committee. With the ballots as shown: {said[0].lower()}{said[1:]}"
+                    "The order of the ballots matters: in some other order, the rule elects "
+                    f"another committee. With the ballots as shown: {said[0].lower()}{said[1:]}"
                 )
                 return replace(check, clarity=Clarity.NEEDS_BALLOT_ORDER, sentence=sentence)
             tried = number

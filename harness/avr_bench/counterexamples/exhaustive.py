@@ -77,7 +77,7 @@ def few_profiles(form: BallotForm, most: int) -> Iterator[Size]:
 def exhaust(
     trials: Trials, form: BallotForm, budget: Budget, most_alternatives: int | None = None
 ) -> Coverage:
-    """Try each multiset of ballots, size by size, until one violates the axiom or the budget ends."""
+    """Try each multiset of ballots, size by size, until one is a violation or the budget ends."""
     if most_alternatives is not None and most_alternatives < 2:
         raise InputError("an election needs at least 2 alternatives")
     coverage, every_size = Coverage(form), sizes(most_alternatives or limits.ALTERNATIVES)

@@ -75,7 +75,7 @@ class Reduction:
         return self.shrunk((profile, k))
 
     def best(self) -> Counterexample:
-        """Return the smallest example that stands a thorough check of ties, as far as time allows."""
+        """Return the smallest example that stands as thorough a check of ties as time allows."""
         latest_first = self.examples[::-1]
         by_size = sorted(latest_first, key=lambda example: size_of(example.profile))
         checked: list[Counterexample] = []

@@ -69,7 +69,7 @@ class Runs:
         return self._stage(self._end - unused, self.budget.share(share).profiles)
 
     def shrinking(self) -> AbstractContextManager[None]:
-        """Return the second stage, which has most of the time that is left, and as many profiles."""
+        """Return the second stage, which has most of the time left, and as many profiles again."""
         end = self._end - _SHARE_TO_CHECK * (self.budget.seconds or 0)
         return self._stage(max(end, activity.clock() + _LEAST_TO_SHRINK), self.budget.profiles)
 

@@ -47,7 +47,7 @@ _LADDER = (
     *(Rung(12, 10, 6), Rung(13, 12, 6), Rung(22, 20, 6, 98_304), Rung(13, 12, 48, 512)),
     Rung(9, 8, 32, 512),
 )
-# An optimising rule's failures on changed profiles need many ballots, and many committees to choose from.
+# An optimising rule fails on changed profiles only with many ballots and many committees.
 _CROWDED = Rung(6, 4, 12), Rung(7, 4, 8), Rung(7, 4, 12)
 # Profiles with parties at each size: for an inter-profile axiom, and for one that itself searches.
 _RERUN_STARTS, _SEARCHED_STARTS = 1024, 32
@@ -137,7 +137,7 @@ class CounterexampleSearch(Trials):
             return self._smallest(clearest[:_SHRUNK], may_vary=False)
 
     def as_given(self, case: Case, budget: Budget) -> Counterexample | None:
-        """Return the violation on that very profile, if any. Only one too long to print is shrunk."""
+        """Return the violation on that very profile, if any. It is shrunk only if it is long."""
         with self.working(budget):
             example = None
             with self.searching():
@@ -204,7 +204,7 @@ class CounterexampleSearch(Trials):
         return [(profile, k) for profile in profiles]
 
     def _all_small(self) -> Iterator[Case]:
-        # A learner would train a model for each size, and a search is too slow for so many profiles.
+        # A learner would train a model for each size, and a search is too slow for so many.
         if self.rule.plugin.learner or self.axiom.plugin.searches:
             return
         most = _EXHAUSTED // 3 if self.axiom.plugin.inter_profile else _EXHAUSTED
@@ -235,9 +235,9 @@ class CounterexampleSearch(Trials):
                 return
 
     def _drawn(self, form: BallotForm, rung: Rung) -> Iterator[Case]:
-        """Yield violations of an inter-profile axiom among random profiles, with and without parties.
+        """Yield inter-profile violations among random profiles, with and without parties.
 
-        Such an axiom has no measure that says how near a violation is, so there is nothing to climb.
+        No measure says how near such a violation is, so there is nothing to climb.
         """
         yield from self._violating(self._starts(form, rung))
         size = rung.starts * _IMPARTIAL_SHARE

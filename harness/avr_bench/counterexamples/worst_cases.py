@@ -72,7 +72,7 @@ class WorstCaseSearch(Runs):
     def _rungs(
         self, form: BallotForm, m: int | None, seats: list[int], budget: Budget
     ) -> list[Rung]:
-        """Return the size of each climb that the budget is good for, going round the values of k."""
+        """Return the size of each climb that the budget allows, going round the values of k."""
         climbs = min(
             _CLIMBS_A_SECOND * (budget.seconds or inf), (budget.profiles or inf) / _PROFILES_A_CLIMB
         )

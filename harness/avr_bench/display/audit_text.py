@@ -89,7 +89,7 @@ def _witness_data(witness: Witness) -> dict[str, Any]:
 
 
 def _titles(found: Audit, kind: str, labels: Iterable[str]) -> str:
-    """Return those entries' labels as a list, each with the parameters that are not its defaults."""
+    """Return those entries' labels, each with the parameters that are not its defaults."""
     return ", ".join(found.titles[kind, label] for label in labels)
 
 

@@ -47,7 +47,7 @@ def _by_section(
 ) -> dict[str, list[Block]]:
     shown = Shown(results, board, "terminal", by, top)
     sections: dict[str, list[Block]] = {
-        section.key: [own.table.shortened(top) for own in section.tables(shown)]
+        section.key: [own.table.shortened(top) for own in section.listed(shown)]
         for section in SECTIONS
     }
     if not board.axioms:

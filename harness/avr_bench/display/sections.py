@@ -50,6 +50,14 @@ class Section(NamedTuple):
     tables: Callable[[Shown], Iterator[Listed]] = lambda shown: iter(())
     note: str = ""  # which the page puts first
 
+    def listed(self, shown: Shown) -> Iterator[Listed]:
+        """Yield its tables. Each may be copied alone, so each names what is not at the defaults."""
+        settings = leaderboard_tables.settings_note(shown.board)
+        for listed in self.tables(shown):
+            yield listed._replace(
+                table=replace(listed.table, notes=[*listed.table.notes, *settings])
+            )
+
 
 def _overview(shown: Shown) -> Iterator[Listed]:
     board = shown.board

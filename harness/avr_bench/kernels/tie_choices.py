@@ -87,7 +87,7 @@ def _in_rising_order(tied: Iterable[int]) -> tuple[int, ...]:
 
 
 def settled(choice: Choice) -> int:
-    """Return the alternative that is taken, and note the tie in the round that is being recorded."""
+    """Return the alternative that is taken, and note the tie if rounds are recorded."""
     if len(choice.tied) == 1:
         return choice.tied[0]
     if follower := current_follower():

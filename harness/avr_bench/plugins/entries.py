@@ -64,7 +64,7 @@ class Entry(Generic[P]):
 
     @property
     def title(self) -> str:
-        """Its label with the parameters that are not the defaults, for anything that people read."""
+        """Its label with the parameters that are not the defaults, for people to read."""
         return self.record.title
 
     def running(self) -> AbstractContextManager[None]:

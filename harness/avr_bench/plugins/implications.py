@@ -24,7 +24,7 @@ def consequences(rule: Plugin, plugins: Iterable[Plugin]) -> tuple[Claim, ...]:
 
 
 def implied_by(axiom: Axiom, axioms: Mapping[str, Axiom]) -> list[Axiom]:
-    """The other axioms that it implies whatever its parameters, directly or not, the nearest first."""
+    """The other axioms that it always implies, directly or not, the nearest first."""
     found = [axiom]
     for stronger in found:  # the list grows as it is read
         for implication in stronger.implications:

@@ -212,7 +212,7 @@ class Axiom(Plugin):
     family: str | None = None
     family_meaning: str = ""
     explain: Function | None = None
-    # Axioms that are kept whenever it is. A bare name says so for equal values of shared parameters.
+    # Axioms that are kept whenever it is. With a bare name, shared parameters must be equal.
     implies: Sequence[str | Implication] = ()
     changes: Function | None = None  # for the form `changes`: batch -> the `Changes` to try
     guide: "str | Measure | None" = None  # which gets worse as a violation comes near

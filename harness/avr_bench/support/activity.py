@@ -242,5 +242,5 @@ def off_the_clock() -> Iterator[None]:
 
 
 def sign_of_life() -> int | None:
-    """Return a number that changes as a plugin gets on, or None unless a plugin's time is running."""
+    """Return a number that changes as a plugin gets on, or None if no plugin is running."""
     return _page.numbers[_BEAT] if _page.current and not loading.depth else None

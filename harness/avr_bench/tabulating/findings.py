@@ -66,7 +66,7 @@ class Property:
 def settle(
     rule: Entry[Rule], question: Question, terms: Terms, refuted: Sequence[Property]
 ) -> Property:
-    """Return the cell. `refuted` are the rule's cells for weaker axioms, whose examples may serve."""
+    """Return the cell. The examples in `refuted`, the cells for weaker axioms, are tried first."""
     evaluator = Evaluator(Resolver(installed()), terms.settings)
     search = CounterexampleSearch(evaluator, rule, question.axiom, question.guides)
     try:
@@ -134,16 +134,17 @@ def _cases_to_try(
     if form.ranked and not (terms.ballots or is_claimed):  # nothing holds it to complete rankings
         form = BallotForm.SHORT
     for weaker in refuted:
-        if weaker.example and weaker.example.profile.ranked == form.ranked:
-            if case := fitting(weaker.example.case, form):
-                yield case, weaker.found_for
+        if weaker.example is None or weaker.example.profile.ranked != form.ranked:
+            continue
+        if case := fitting(weaker.example.case, form):
+            yield case, weaker.found_for
     for given in terms.examples:
         if case := fitting(given, form):
             yield case, cell.axiom
 
 
 def _claim_for(search: CounterexampleSearch, form: BallotForm) -> Claim | None:
-    """Return the rule's claim for all ballots of that form that has the fewest conditions, if any."""
+    """Return the rule's claim for ballots of that form with the fewest conditions, if any."""
 
     def covers(claim: Claim) -> bool:
         if claim.top_k and not (form.ranked and search.evaluator.settings.approval == "top-k"):

@@ -16,7 +16,7 @@ from avr_bench.plugins.discovery import Registry
 
 
 def cases_in(examples: Any, registry: Registry, say: Callable[[str], None]) -> list[Case]:
-    """Return those profiles or ballot files with their seats, or with every k if they state none."""
+    """Return those profiles or ballot files with their seats, or else with every k."""
     is_single = is_profile(examples) or isinstance(examples, str | PathLike)
     cases = []
     for number, given in enumerate([examples] if is_single else examples or ()):

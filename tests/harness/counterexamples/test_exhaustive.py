@@ -1,11 +1,19 @@
-from itertools import combinations, combinations_with_replacement, count, groupby, permutations
+from itertools import (
+    combinations,
+    combinations_with_replacement,
+    count,
+    groupby,
+    islice,
+    permutations,
+)
 from math import comb
 
 import pytest
 
 import avr_bench as ab
 from avr_bench.counterexamples.ballot_forms import BallotForm
-from avr_bench.counterexamples.exhaustive import Size, exhaust
+from avr_bench.counterexamples.budget import Budget
+from avr_bench.counterexamples.exhaustive import Size, exhaust, sizes
 from avr_bench.counterexamples.trials import Trials
 from avr_bench.queries.evaluator import Evaluator
 from avr_bench.suites.loading import load_suite
@@ -55,8 +63,9 @@ def test_each_multiset_is_tried_once_and_a_partial_size_is_not_cleared(form, bal
         return found
 
     trials.findings = watched
-    trials.clock = lambda: float(Size(3, 3, 1) in seen)
-    coverage = exhaust(trials, BallotForm(form), 0.5, 3)
+    whole = [size for size in islice(sizes(3), 20) if size[:2] <= (2, 4) or size.m == 3 >= size.n]
+    budget = sum(comb(ballots[m] + n - 1, n) for m, n, _ in whole) - 1
+    coverage = exhaust(trials, BallotForm(form), Budget(profiles=budget), 3)
     assert coverage.stopped == (3, 3, 2) and coverage.example is None
     assert coverage.reach() == [(2, [1], 4), (3, [1], 3), (3, [2], 2)]
     for size, tried in coverage.cleared.items():
@@ -88,7 +97,7 @@ def naively_smallest(rule, axiom):
     ],
 )
 def test_it_finds_what_a_naive_loop_finds_first(rule, axiom):
-    profile = exhaust(trials_of(rule, axiom), BallotForm.COMPLETE, 100).example.profile
+    profile = exhaust(trials_of(rule, axiom), BallotForm.COMPLETE, Budget()).example.profile
     lines = list(zip(profile.counts.tolist(), profile.rankings, strict=True))
     assert (lines, profile.seats) == naively_smallest(rule, axiom)
 

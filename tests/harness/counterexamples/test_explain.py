@@ -13,12 +13,18 @@ from oracles import axioms, rules
 from oracles.election import Election
 
 
-def shows(rule, axiom, ballots, m, k, in_every_order):
+def shows(rule, axiom, ballots, m, k, without_tie):
     def violated(order):
         e = Election([(n, [order[a] for a in ballot]) for n, ballot in ballots], m, k)
         return e.n > 0 and axioms.violates(axiom, e, rules.elect(rule, e))
 
-    return all(map(violated, permutations(range(m)) if in_every_order else [range(m)]))
+    def elected(order):
+        e = Election([(n, [order[a] for a in ballot]) for n, ballot in ballots], m, k)
+        return frozenset(order.index(a) for a in rules.elect(rule, e))
+
+    if not violated(range(m)):
+        return False
+    return not without_tie or len(set(map(elected, permutations(range(m))))) == 1
 
 
 @pytest.mark.parametrize(
@@ -26,13 +32,13 @@ def shows(rule, axiom, ballots, m, k, in_every_order):
     [
         ("borda", "majority-winner"),
         ("stv", "condorcet-winner"),
-        ("greedy-monroe", "pareto"),
+        ("seq-cc", "pareto"),
         ("cc", "core"),
     ],
 )
 def test_nothing_can_be_dropped_from_a_counterexample(cli, rule, axiom):
     code, out, _ = cli(
-        "explain", rule, axiom, "--ballots", "complete", "--seconds", 2, "--save", "found.soc"
+        "explain", rule, axiom, "--ballots", "complete", "--profiles", 50_000, "--save", "found.soc"
     )
     tie_free = "No tie matters" in out
     profile = ab.read_profile("found.soc")

@@ -4,8 +4,8 @@ from itertools import count
 import pytest
 
 import avr_bench as ab
-from avr_bench.counterexamples.trials import Runs
 from avr_bench.elections.naming import marked_lines
+from avr_bench.support import activity
 from counterexample_checks import confirms, lines_of
 
 LONG = 600  # seconds, which no search here needs
@@ -19,6 +19,7 @@ LONG = 600  # seconds, which no search here needs
         ("pav", "committee-monotonicity"),
         ("rev-seq-pav", "jr"),
         ("seq-phragmen", "ejr"),
+        ("pav", "independence-of-clones"),
     ],
 )
 def test_textbook_failures_are_found_with_no_tie_to_blame(rule, axiom):
@@ -31,7 +32,7 @@ def test_textbook_failures_are_found_with_no_tie_to_blame(rule, axiom):
 def test_the_machines_speed_does_not_change_the_example(monkeypatch):
     quick = ab.counterexample("seq-pav", "pareto", seconds=LONG, seed=3)
     ticks = count()
-    monkeypatch.setattr(Runs, "clock", lambda self: next(ticks) * 0.03)
+    monkeypatch.setattr(activity, "clock", lambda: next(ticks) * 0.003)
     slow = ab.counterexample("seq-pav", "pareto", seconds=1e9, seed=3)
     assert lines_of(slow.profile) == lines_of(quick.profile)
 
@@ -94,8 +95,9 @@ def test_blocs_jr_alpha_reaches_half_of_k(k):
 
 
 def test_pavs_ejr_plus_alpha_stays_below_one():
-    found = ab.worst_case("pav", "ejr-plus-alpha", m=5, seconds=3)
+    found = ab.worst_case("pav", "ejr-plus-alpha", m=5, profiles=100_000)
     assert [(row["m"], row["k"]) for row in found.curve] == [(5, k) for k in range(1, 5)]
+    assert all(row["searched_m"] == [5] for row in found.curve)
     assert 0.5 <= found.value == max(row["value"] for row in found.curve) < 1
 
 
@@ -103,10 +105,20 @@ def test_a_measure_where_higher_is_better_is_climbed_down(cli):
     code, out, errors = cli("explain", "bloc", "coverage", "-k", 2, "--seconds", 2, "--save", "x")
     value = float(re.search(r"coverage is ([\d.]+)", " ".join(out.split()))[1])
     assert code == 0 and value < 0.5 and "--measures coverage" in errors
+    assert "The search covered k = 2 and m = " in " ".join(out.split())
 
 
 @pytest.mark.parametrize(
-    "options", [{"k": 0}, {"m": 3, "k": 3}, {"m": 1}, {"k": 1.5}, {"seconds": 0}, {"ballots": "x"}]
+    "options",
+    [
+        {"k": 0},
+        {"m": 3, "k": 3},
+        {"m": 1},
+        {"k": 1.5},
+        {"seconds": 0},
+        {"ballots": "x"},
+        {"profiles": 0},
+    ],
 )
 def test_impossible_requests(options):
     with pytest.raises(ab.InputError):

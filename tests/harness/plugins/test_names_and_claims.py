@@ -2,6 +2,7 @@ import pytest
 from abcvoting.abcrules import MAIN_RULE_IDS
 
 import avr_bench as ab
+from avr_bench.plugins.claims import covered_by
 from avr_bench.plugins.discovery import installed
 from avr_bench.suites.resolver import Resolver
 from helpers import entry
@@ -57,6 +58,23 @@ def test_implied_claims_keep_their_conditions_and_parameters():
     assert covers(ab.Claim("ejr", axiom_parameters={"quota": ["droop"]}), "jr", quota="droop")
     assert not covers("psc", "dummett", round_down=True)
     assert not covers(ab.Claim("condorcet-winner", axiom_parameters={"weak": [True]}), "unanimity")
+
+
+def test_a_claim_for_the_droop_quota_carries_to_hare_and_to_the_majority():
+    def droop(axiom):
+        return ab.Claim(axiom, axiom_parameters={"quota": ["droop"]})
+
+    for name, axiom in installed().axioms.items():
+        assert "quota" not in axiom.arguments or covers(droop(name), name), name
+    assert covers(droop("ejr-plus"), "jr") and covers(droop("psc"), "majority-winner")
+    assert not covers("psc", "majority-winner")
+    assert not covers(droop("psc"), "majority-winner", at_least_half=True)
+
+
+def test_a_claim_may_need_k_approved_alternatives_or_few_seats():
+    batch = ab.Batch.of([ab.Profile.from_approvals([s], m=4) for s in ([0], [0, 1])], 2)
+    assert covered_by(batch, ab.Claim("jr", k_approved=True).scope).tolist() == [False, True]
+    assert not covered_by(batch, ab.Claim("jr", most_seats=1).scope).any()
 
 
 def test_implications_may_form_a_cycle_or_name_an_absent_axiom():

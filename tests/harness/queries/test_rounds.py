@@ -151,3 +151,43 @@ def test_the_runners_up_have_their_true_scores(name):
         scores = [rules.SCORES[name](election, set(w)) for w in combinations(range(6), 3)]
         best = count_of(evaluator, entry("rule", name), profile_of(ballots, 6), 3, 0).best
         assert [score for _, (score,) in best] == sorted(scores, reverse=True)[:5]
+
+
+@pytest.mark.parametrize("rule", ["stv", "scottish-stv", "meek", "seq-rcv"])
+def test_a_round_says_when_the_numbering_decided_and_what_is_exhausted(rule):
+    profile = ab.Profile.from_rankings([[0], [1, 0], [2]], [3, 2, 2], names="ABC")
+    for ties, (loser, other) in {"first": "CB", "last": "BC"}.items():
+        first = ab.rounds(rule, profile, 1, ties=ties)[0]
+        assert first["why"].startswith(f"Excluded {loser}: ") and first["tied"] == (1, 2)
+        assert f"but tied with {other}, so the tie order decided" in first["why"]
+    rows = ab.rounds(rule, profile, 1)
+    assert [row["figures"]["exhausted"] for row in rows[:2]] == [0, 2]
+    assert "However its ties are broken, this count elects the same committee" in str(rows)
+
+
+def test_scores_that_tie_for_the_last_seat_say_so():
+    rows = ab.rounds("sntv", ab.Profile.from_rankings([[0], [1], [2]], [3, 2, 2], names="ABC"), 2)
+    assert rows[0]["why"] == (
+        "Elected A: among the highest scores. "
+        "Elected B: among the highest scores, but tied with C, so the tie order decided."
+    )
+    assert "2 committees are tied" in str(rows)
+
+
+def test_both_counts_of_an_anomaly_are_saved_with_their_decisions(cli, here):
+    paradox = ab.Profile.from_rankings([[0, 1, 2], [1, 2, 0], [2, 0, 1]], [39, 35, 26], names="ABC")
+    ab.write_profile(paradox, "p.soc")
+    options = "-k", 1, "--rules", "{use: stv, quota: droop}", "--axioms", "group-monotonicity"
+    assert (
+        cli("elect", "p.soc", *options, "--save-rounds", "r.csv", "--save-rounds", "r.svg")[0] == 0
+    )
+    with (here / "r.csv").open(encoding="utf-8") as file:
+        rows = [row for row in csv.DictReader(file) if row["decision"]]
+    assert [(row["count"], row["alternative"], row["decision"]) for row in rows] == [
+        ("actual", "C", "excluded"),
+        ("actual", "A", "elected"),
+        ("group-monotonicity", "B", "excluded"),
+        ("group-monotonicity", "C", "elected"),
+    ]
+    chart = (here / "r.svg").read_text()
+    assert all(text in chart for text in ("stv(quota=droop), changed", ">elected<", ">excluded<"))

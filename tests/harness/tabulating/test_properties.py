@@ -1,6 +1,7 @@
 import json
 import shlex
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -91,3 +92,38 @@ def test_the_folder_replays_and_typesets(cli, here):
     ]
     (here / "out/properties.tex").write_text("edited")
     assert cli("properties", "stv", "--axioms", "jr", "--out", "out")[0] == 2
+
+
+def test_each_cell_shows_its_ballots_and_conditions(cli):
+    axioms = "pareto", "unanimity", "priceability"
+    options = "--profiles", 3000, "-j", 0, "--markdown"
+    out = cli("properties", "thiele", "seq-phragmen", "--axioms", *axioms, *options)[1]
+    out = out.replace("\\", "")
+    assert "| pareto | ✓ A [1] |" in out and "| unanimity | ✓ C [1] | ✓ C |" in out
+    assert "[1] Only with weights at the default. [2] Only if at least k alternatives are" in out
+    (row,) = ab.properties({"use": "thiele", "weights": [1]}, "pareto", **QUICK)
+    assert row["status"] == "refuted-by-tie" and row["rule_title"] == "thiele(weights=[1])"
+
+
+@pytest.mark.parametrize(
+    ("rule", "axiom", "file", "status"),
+    [
+        ("mes", "fjr", "mes-fjr.cat", "refuted"),
+        ("monroe", "pjr-plus", "monroe-pjr.cat", "refuted"),
+        ("monroe", "independence-of-clones", "monroe-clones.cat", "refuted"),
+        ("meek", "independence-of-clones", "meek-clones.soc", "refuted-by-tie"),
+    ],
+)
+def test_examples_reach_what_the_search_does_not(rule, axiom, file, status):
+    path = Path(__file__).parents[3] / "docs/reference/examples" / file
+    (row,) = ab.properties(rule, axiom, examples=[path], profiles=10, jobs=0, progress=False)
+    assert row["status"] == status and row["example"].profile.n == ab.read_profile(path).n
+
+
+def test_an_example_counts_only_against_a_claim_for_its_own_ballots():
+    short = ab.counterexample("borda", "condorcet-loser", ballots="short").profile
+    assert (
+        ab.properties("borda", "condorcet-loser", examples=short, **QUICK)[0]["status"] == "proven"
+    )
+    with pytest.raises(ab.InputError, match="example 0 cannot be an example"):
+        ab.properties("bloc", "jr", examples=ab.Profile.from_approvals([[0], []], m=3), **QUICK)

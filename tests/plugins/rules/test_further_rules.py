@@ -123,3 +123,10 @@ def test_maximin_support_agrees_with_abcvoting():
         for ties in ("first", "last"):
             ours = ab.elect("maximin-support", ab.Profile.from_approvals(sets, m=6), k, ties=ties)
             assert set(ours) in tied
+
+
+def test_meek_goes_on_while_votes_pass_among_the_winners():
+    """The total surplus stays level at first, though A's keep factor is still falling."""
+    rankings = [[first, *(a for a in range(6) if a != first), 7, 6] for first in range(6)]
+    profile = ab.Profile.from_rankings(rankings, [77, *[26] * 5])
+    assert ab.winners("meek", profile, 7) == [(0, 1, 2, 3, 4, 5, 7)]

@@ -81,9 +81,8 @@ def _verdict(cells: Sequence[Property], suite: Suite) -> ExitCode:
         terminal.say(problem)
     wrong = [cell for cell in cells if cell.claimed and cell.example]
     for row in (property_tables.row_of(cell, suite) for cell in wrong):
-        terminal.say(
-            f"{row['rule_title']} claims to satisfy {row['axiom_title']}, but an example refutes that."
-        )
+        rule, axiom = row["rule_title"], row["axiom_title"]
+        terminal.say(f"{rule} claims to satisfy {axiom}, but an example refutes that.")
     statuses = {cell.status for cell in cells}
     if "interrupted" in statuses:
         return ExitCode.INTERRUPTED

@@ -97,10 +97,10 @@ class Display(Progress):
             if "example" in failure:
                 self.say(f"The profile is saved as {results.folder / failure['example']}")
         for claim in results.manifest["refuted"]:
+            rule, axiom = (results.entries(f"{kind}s")[claim[kind]] for kind in ("rule", "axiom"))
             self.say(
-                f"{claim['rule']} claims to satisfy {claim['axiom']}, but violates it in "
-                f"{claim['cell']}. "
-                f"The profile is saved as {results.folder / claim['example']}"
+                f"{rule.title} claims to satisfy {axiom.title}, but violates it in "
+                f"{claim['cell']}. The profile is saved as {results.folder / claim['example']}"
             )
 
 

@@ -17,7 +17,9 @@ from avr_bench.tabulating.findings import Property
 _Key = tuple[str, str]  # of an example: the rule, and the axiom that it was found for
 _MEANINGS = {
     "proven": "✓: the rule claims it as proven, for those ballots and a fixed tie order.",
-    "refuted": "no: refuted by the example with that number, and no tie order is known to avoid it.",
+    "refuted": (
+        "no: refuted by the example with that number, which no tie order was seen to avoid."
+    ),
     "refuted-by-tie": "tie: refuted, but only by examples that depend on a tie.",
     "open": "?: open, since no violation was found. That is no proof.",
     "n/a": "n/a: the axiom cannot judge the rule on these ballots.",
@@ -56,7 +58,7 @@ def numbers_of(cells: Sequence[Property]) -> dict[_Key, int]:
 
 
 def grid(cells: Sequence[Property], suite: Suite, numbered: bool = True) -> Table:
-    """A row for each axiom, and a column for each rule. Each cell has its ballots and conditions."""
+    """A row for each axiom, and a column for each rule. A cell has its ballots and conditions."""
     numbers, rows = numbers_of(cells), defaultdict(list)
     footnotes = list(dict.fromkeys(note for cell in cells for note in conditions_of(cell)))
     for cell in cells:
@@ -100,7 +102,7 @@ def _ballots_note(cells: Sequence[Property]) -> str:
 
 
 def problems(cells: Sequence[Property], suite: Suite) -> list[str]:
-    """Return a paragraph on each way in which a plugin failed, and one if the work was interrupted."""
+    """Return a paragraph on each way in which a plugin failed, and one on an interruption."""
     rules, axioms = _titles(suite.rules), _titles(suite.axioms)
     failures = defaultdict(list)
     for cell in cells:

@@ -8,7 +8,7 @@ import numpy as np
 
 from avr_bench.display.file_names import file_stem, file_stems
 from avr_bench.display.tables.diagnostic_tables import tie_ranges
-from avr_bench.display.tables.leaderboard_tables import distance_note
+from avr_bench.display.tables.leaderboard_tables import distance_note, settings_note
 from avr_bench.kernels.arrays import Floats
 from avr_bench.metrics.core.standing import Standing
 from avr_bench.plugins.entry_records import EntryRecord
@@ -39,7 +39,8 @@ def drawings(
         return
     sheet = Sheet(72 * view.width, view.highlight)
     subject = Subject(part, distributions, looks_of(board.about_rules), sheet)
-    note, named = view.selection.note(board, part), dict[str, Drawing]()
+    note = " ".join([*settings_note(part), view.selection.note(board, part)]).strip()
+    named: dict[str, Drawing] = {}
     for drawing in (*_all_of(subject, trade_offs), *of_history(subject, view.history)):
         options = (drawing.name if i == 1 else f"{drawing.name}-{i}" for i in count(1))
         name = next(option for option in options if option not in named)

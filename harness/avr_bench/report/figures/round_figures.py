@@ -26,7 +26,7 @@ def drawing_of(counts: Sequence[Count]) -> Drawing:
         _add_panels(count, panels, marks)
     if not 0 < len(panels) <= _MOST_PANELS:
         raise InputError(
-            f"a chart needs 1 to {_MOST_PANELS} counts that have tallies: name their rules and axioms"
+            f"a chart needs 1 to {_MOST_PANELS} counts with tallies: name their rules and axioms"
         )
     metrics = {}
     for title, curves in panels.items():

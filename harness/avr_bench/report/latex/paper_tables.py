@@ -21,7 +21,7 @@ def latex_tables(results: Results, board: Leaderboard, view: ReportView) -> dict
     shown = Shown(results, part, "latex", top=MOST_ROWS, whole=whole)
     column, selection = min(COLUMN, 72 * view.width), view.selection.note(board, part)
     files = {}
-    for own in (own for section in SECTIONS for own in section.tables(shown)):
+    for own in (own for section in SECTIONS for own in section.listed(shown)):
         notes = list(own.table.notes)
         if part.axioms != board.axioms:  # on some of their axioms, they bound nothing
             notes = [note.replace(f" {BOUNDS}", "") for note in notes]

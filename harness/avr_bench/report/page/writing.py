@@ -65,7 +65,11 @@ def _board(
     return {
         "name": board.name,
         "size": f"{counted(board.profiles, 'profile')} in {counted(len(board.cells), 'cell')}",
-        "notes": [*leaderboard_tables.not_applicable(board), *lower_bounds(board)],
+        "notes": [
+            *leaderboard_tables.not_applicable(board),
+            *lower_bounds(board),
+            *leaderboard_tables.settings_note(board),
+        ],
         "families": {name: [board.axioms[a] for a in own] for name, own in board.families.items()},
         "has_axioms": bool(board.axioms),
         "diagnosed": board.diagnosed is not None,
@@ -73,7 +77,7 @@ def _board(
         "latex": paths,
         "data": filtering.board_data(board, filtering.MOST_BYTES // len(results.boards)),
         "figures": figures,
-        "sections": [(section, list(section.tables(shown))) for section in SECTIONS],
+        "sections": [(section, list(section.listed(shown))) for section in SECTIONS],
         "examples": {
             "axioms": shown_examples.counterexamples(results, board),
             "conflicts": shown_examples.conflicts(results, board),

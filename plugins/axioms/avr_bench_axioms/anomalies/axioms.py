@@ -4,15 +4,15 @@ from functools import partial
 from typing import Annotated
 
 import numpy as np
-from pydantic import Field as Limits
+from pydantic import Field
 
 import avr_bench as ab
 from avr_bench.kernels import Committees, Flags, Ints
-from avr_bench_axioms.anomalies.families import Field, absenting, lowering, raising
+from avr_bench_axioms.anomalies.families import absenting, late_field, lowering, raising
 from avr_bench_axioms.anomalies.search import Edit, Group, Search
 from avr_bench_axioms.inter_profile.declaring import swap
 
-Effort = Annotated[float, Limits(gt=0, le=1000)]
+Effort = Annotated[float, Field(gt=0, le=1000)]
 Committee = tuple[int, ...]
 _LISTED = 3  # ballots in a sentence
 
@@ -30,8 +30,8 @@ def upward(
     A failure is the upward anomaly of McCune and Graham-Squire (2024). The groups are searched, so
     a rate is a lower bound, and `effort` multiplies the number that are tried.
     """
-    field = Field(profile, committee)
-    search = Search(field, rerun, raising(field), field.members, True, _loses)
+    field = late_field(profile, committee)
+    search = Search(field, rerun, raising, field.members, True, _loses)
     return _witness(search.group(effort), committee, rerun, "raise", "loses")
 
 
@@ -44,8 +44,8 @@ def downward(
     A failure is the downward anomaly of McCune and Graham-Squire (2024). The groups are searched,
     so a rate is a lower bound, and `effort` multiplies the number that are tried.
     """
-    field, outsiders = Field(profile, committee), sorted({*range(profile.m)} - {*committee})
-    search = Search(field, rerun, lowering(field), outsiders, False, _wins)
+    field, outsiders = late_field(profile, committee), sorted({*range(profile.m)} - {*committee})
+    search = Search(field, rerun, lowering, outsiders, False, _wins)
     return _witness(search.group(effort), committee, rerun, "lower", "wins")
 
 
@@ -58,7 +58,7 @@ def no_show(
     A failure is the no-show anomaly of McCune and Graham-Squire (2024). The groups are searched, so
     a rate is a lower bound, and `effort` multiplies the number that are tried.
     """
-    field = Field(profile, committee)
+    field = late_field(profile, committee)
 
     def all_gain(edit: Edit, groups: Ints, after: Committees) -> Flags:
         gain, places = np.zeros(len(after), bool), field.places[edit.ballots]
@@ -67,7 +67,7 @@ def no_show(
             gain |= (after == other).all(axis=1) & ~groups[:, losing].any(axis=1)
         return gain
 
-    search = Search(field, rerun, absenting(field), [None], False, all_gain)
+    search = Search(field, rerun, absenting, [None], False, all_gain)
     return _witness(search.group(effort), committee, rerun, "stay", "")
 
 

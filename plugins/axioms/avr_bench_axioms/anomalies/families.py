@@ -12,22 +12,29 @@ import numpy as np
 import avr_bench as ab
 from avr_bench.kernels import Array, Flags, Ints
 
-_OUTSIDERS = 3  # who are taken for contenders
+_CHALLENGERS = 3  # outsiders who are taken to be able to win
+_AT_RISK = 3  # the weakest of a wider field, between whom its round may turn
+_MOST_OUTSIDERS = 10  # in any field
 
 
 class Field:
-    """A profile's contenders: the members, weakest first, and the strongest outsiders."""
+    """The contenders at some round of a count: the members and some outsiders.
 
-    def __init__(self, profile: ab.Profile, committee: Sequence[int]) -> None:
-        self.profile, self.listed = profile, profile.listed
-        self.places: Array = profile.places if profile.ranked else (~self.listed).astype(np.int8)
-        firsts = profile.counts @ (self.listed & (self.places == self.places.min(axis=1)[:, None]))
-        order = np.argsort(-firsts, kind="stable").tolist()
-        self.members = [a for a in reversed(order) if a in committee]
-        self.outsiders = [a for a in order if a not in committee][:_OUTSIDERS]
-        self.contenders = self.outsiders + self.members
+    The families try to change the votes of those `at_risk`, so that one of the `challengers` wins.
+    """
+
+    def __init__(self, profile: ab.Profile, members: list[int], outsiders: list[int]) -> None:
+        """Take the members with the weakest first, and the outsiders with the strongest first."""
+        self.profile, self.listed, self.places = profile, profile.listed, places_of(profile)
+        self.members, self.outsiders = members, outsiders
+        self.contenders = self.at_risk = outsiders + members
+        self.challengers = outsiders[:_CHALLENGERS]
         self.off = profile.m if profile.ranked else 1
         self._best = self.places[:, self.contenders].min(axis=1)
+
+    def votes(self, a: int) -> int:
+        """Return how many voters count for a in this field."""
+        return int(self.profile.counts[self.counting_for(a)].sum())
 
     def counting_for(self, a: int) -> Flags:
         """[ballot]: whether it lists a, and no contender above it."""
@@ -54,25 +61,63 @@ class Field:
         return ab.changes.GroupEdit(self.profile, rows, moved, positions)
 
 
+def places_of(profile: ab.Profile) -> Array:
+    """Return [ballot, alternative] places, in which an approval is 0 and its absence 1."""
+    places: Array = profile.places if profile.ranked else (~profile.listed).astype(np.int8)
+    return places
+
+
+def _by_first_places(profile: ab.Profile, committee: Sequence[int]) -> tuple[list[int], list[int]]:
+    """Return the members with the weakest first, and the outsiders with the strongest first."""
+    places = places_of(profile)
+    firsts = profile.counts @ (profile.listed & (places == places.min(axis=1)[:, None]))
+    order = np.argsort(-firsts, kind="stable").tolist()
+    return [a for a in reversed(order) if a in committee], [a for a in order if a not in committee]
+
+
+def late_field(profile: ab.Profile, committee: Sequence[int]) -> Field:
+    """Return the field in which most anomalies arise: the few outsiders with most first places."""
+    members, outsiders = _by_first_places(profile, committee)
+    return Field(profile, members, outsiders[:_CHALLENGERS])
+
+
+def earlier_fields(profile: ab.Profile, committee: Sequence[int]) -> Iterator[Field]:
+    """Yield the fields that remain as the weakest outsider is dropped, again and again.
+
+    There are none if `late_field` has all the outsiders.
+    """
+    members, outsiders = _by_first_places(profile, committee)
+    if len(outsiders) <= _CHALLENGERS:
+        return
+    outsiders = outsiders[:_MOST_OUTSIDERS]
+    while len(outsiders) > 1:
+        field = Field(profile, members, outsiders)
+        field.at_risk = sorted(field.contenders, key=field.votes)[:_AT_RISK]
+        strongest_first = sorted(outsiders, key=field.votes, reverse=True)
+        field.challengers = strongest_first[:_CHALLENGERS]
+        yield field
+        outsiders = strongest_first[:-1]
+
+
 def raising(field: Field) -> Iterator[ab.changes.GroupEdit]:
     """A member x takes votes from a rival y, so that an outsider z may outlast y and beat x."""
     everyone = range(field.profile.m)
-    for x, y in product(field.members, field.contenders):
+    for x, y in product(field.members, field.at_risk):
         can = field.places[:, x] >= field.places[:, y] if field.profile.ranked else True
         among = field.counting_for(y) & can & (field.places[:, x] > 0)
         above_y = field.ahead_of(y, everyone)
-        for z in field.outsiders if x != y else ():
-            if z != y or len(field.outsiders) == 1:
+        for z in field.challengers:
+            if x != y and (z != y or len(field.challengers) == 1):
                 yield field.family(among, [field.leaning(x, z)], x, above_y)
 
 
 def lowering(field: Field) -> Iterator[ab.changes.GroupEdit]:
     """An outsider x lends votes to y, so that y may outlast someone whose votes then elect x."""
-    for x in field.outsiders:
+    for x in field.challengers:
         behind_members = field.ahead_of(x, field.outsiders) == 0
         depth, among = field.ahead_of(x, field.contenders), field.listed[:, x] & behind_members
         others = [a for a in field.contenders if a != x]
-        for y in others:
+        for y in (a for a in field.at_risk if a != x):
             next_is_y = field.listed[:, y] & (field.ahead_of(y, others) == depth)
             if field.profile.ranked:
                 below = field.listed[:, y] & (field.places[:, y] >= field.places[:, x])
@@ -84,7 +129,7 @@ def lowering(field: Field) -> Iterator[ab.changes.GroupEdit]:
 
 def absenting(field: Field) -> Iterator[ab.changes.GroupEdit]:
     """Voters who count for z, and prefer an outsider to a member, stay away."""
-    for member, outsider, z in product(field.members, field.outsiders, field.contenders):
+    for member, outsider, z in product(field.members, field.challengers, field.at_risk):
         among = field.counting_for(z) & (field.leaning(outsider, member) < 0)
         depth = field.ahead_of(outsider, field.contenders)
         yield field.family(among, [-depth])  # first those whom the outsider will miss least

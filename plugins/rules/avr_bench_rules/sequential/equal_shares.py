@@ -29,7 +29,7 @@ from avr_bench_rules.shared.common_claims import PRICEABLE, STEP_BY_STEP, UNANIM
     form="committees",
     needs="approvals",
     groups=["classic"],
-    # Phragmén's phase in effect raises all budgets alike, and stops before an outsider is affordable.
+    # Phragmén's phase raises all budgets alike, and buys whatever is first affordable.
     satisfies=[UNANIMOUS, "ejr-plus", PRICEABLE, "homogeneity", *STEP_BY_STEP],
     aliases=["equal-shares", "rule-x", "equal-shares-with-seqphragmen-completion"],
     anonymous=True,

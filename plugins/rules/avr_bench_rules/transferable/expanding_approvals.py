@@ -41,7 +41,7 @@ class _Mentions(NamedTuple):
     satisfies=[
         ab.Claim("psc", axiom_parameters=DROOP),
         # Up to depth k, voters pay only for what they approve. So a group with fewer than ℓ such
-        # members keeps more than a quota, and its common outsider is elected before the depth grows.
+        # members keeps more than a quota, and elects its common outsider before the depth grows.
         ab.Claim("pjr-plus", top_k=True, axiom_parameters=DROOP),
         "homogeneity",
     ],
