@@ -69,7 +69,7 @@ def confirms(rule, axiom, example):
         is_violated(rule, axiom, [(n, [order[a] for a in own]) for n, own in lines], profile)
         for order in orders
     )
-    if "But under every order" in str(example.tie_check):
+    if example.tie_check.clarity == Clarity.OTHER_CHANGES:
         return all(verdicts)
     if example.depends_on_tie:
         return next(verdicts) and (m > ALL_ORDERS or not all(verdicts))

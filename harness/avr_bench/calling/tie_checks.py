@@ -47,9 +47,10 @@ class Clarity(IntEnum):
 
     NEEDS_TIE = 0  # some tie order avoids it
     UNCHECKED = 1  # no other order was tried, or the rule draws lots
-    NEEDS_BALLOT_ORDER = 2  # another order of the ballots gives other committees
-    SURVIVES_TIES = 3  # committees tie, but it holds under every tie order
-    NO_TIE = 4
+    OTHER_CHANGES = 2  # some tie order avoids it, but each such order has another violation
+    NEEDS_BALLOT_ORDER = 3  # another order of the ballots gives other committees
+    SURVIVES_TIES = 4  # committees tie, but it holds under every tie order
+    NO_TIE = 5
 
 
 @dataclass(frozen=True)
@@ -63,7 +64,9 @@ class TieCheck:
     @property
     def depends_on_tie(self) -> bool | None:
         """Whether some tie order was seen to avoid the violation, or None if none was tried."""
-        return None if self.clarity == Clarity.UNCHECKED else self.clarity == Clarity.NEEDS_TIE
+        if self.clarity == Clarity.UNCHECKED:
+            return None
+        return self.clarity in (Clarity.NEEDS_TIE, Clarity.OTHER_CHANGES)
 
     def __str__(self) -> str:
         return self.sentence
@@ -125,24 +128,32 @@ def clearest_violation(
     return with_lots_from_ballots(axiom, run.batch, work)
 
 
-def with_other_violations(
+def with_other_changes(
     axiom: Entry[Axiom], run: FirstRun, check: TieCheck, effort: int
 ) -> TieCheck:
     """Return the check, and say so if the orders that avoid its violation all have another."""
-    if check.clarity != Clarity.NEEDS_TIE or not axiom.plugin.inter_profile:
+    if check.clarity != Clarity.NEEDS_TIE or axiom.plugin.searches:  # which would take too long
         return check
-    if axiom.plugin.searches or not are_all_orders(run.batch.m, effort):
-        return check
+    orders = 0
     with suppress(TimeUpError):
-        findings = (judge_rules([axiom], [reordered]) for reordered in under_orders(run, effort))
-        if all((found == Finding.VIOLATED).all() for found in findings):
-            sentence = (
-                "It depends on a tie: under some other order of the alternatives, this change is "
-                "no violation. But under every order some change to this profile is one, so the "
-                "rule fails the axiom however ties are broken."
-            )
-            return replace(check, sentence=sentence)
-    return check
+        for reordered in under_orders(run, effort):
+            if (judge_rules([axiom], [reordered]) != Finding.VIOLATED).any():
+                return check
+            orders += len(reordered.batch)
+    if not orders:
+        return check
+    said = "This change shows a violation only under some orders of the alternatives, so it depends"
+    if are_all_orders(run.batch.m, orders):
+        sentence = (
+            f"{said} on a tie. But under every order, some change to this profile violates the "
+            "axiom, so the rule fails it under each."
+        )
+        return TieCheck(Clarity.OTHER_CHANGES, sentence)
+    sentence = (
+        f"{said} on a tie. But under each of the {orders:,} orders that were tried, which are not "
+        "all, some change to this profile violates the axiom."
+    )
+    return TieCheck(Clarity.OTHER_CHANGES, sentence, orders)
 
 
 def checked_committee_ties(axiom: Entry[Axiom], run: FirstRun, effort: int) -> TieCheck:

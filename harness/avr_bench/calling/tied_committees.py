@@ -74,7 +74,7 @@ def all_tied_committees(run: FirstRun) -> list[Committee]:
                 f"has too many ties here: the limits are {most:,} tied committees, and {counts:,} "
                 f"counts that settle {limits.TIES:,} ties between them"
             )
-        elif rule.plugin.neutral or told >= {*tied_committees(run, FEW_ORDERS).committees}:
+        elif _is_believed(run, told):
             _refuse_lots(run)
             return sorted(told)
         else:
@@ -89,6 +89,13 @@ def all_tied_committees(run: FirstRun) -> list[Committee]:
     tied = tied_committees(run, factorial(m))
     _refuse_lots(run)  # it may draw them only under some order
     return tied.committees
+
+
+def _is_believed(run: FirstRun, told: set[Committee]) -> bool:
+    """Whether the rule has promised that those are all its winners, or some other orders agree."""
+    if run.rule.plugin.neutral or run.rule.plugin.form == "tied":
+        return True
+    return told >= {*tied_committees(run, FEW_ORDERS).committees}
 
 
 def _refuse_lots(run: FirstRun) -> None:

@@ -10,12 +10,7 @@ from avr_bench.calling.tie_checks import Clarity
 from avr_bench.counterexamples.climbing import Goal
 from avr_bench.counterexamples.runs import Runs
 from avr_bench.counterexamples.sketches import Sketches
-from avr_bench.counterexamples.steadiness import (
-    UNDER_ALL_ORDERS,
-    VIOLATED,
-    WITHOUT_TIES,
-    steadiness,
-)
+from avr_bench.counterexamples.steadiness import SCORES, steadiness
 from avr_bench.counterexamples.trials import Trials
 from avr_bench.kernels.arrays import Floats
 from avr_bench.plugins.entries import Entry
@@ -82,10 +77,7 @@ def by_steadiness(trials: Trials) -> Goal:
 
 def by_size(trials: Trials, clarity: Clarity) -> Goal:
     """A violation of that clarity, with few ballots, voters and approvals."""
-    bar, orders = VIOLATED, 0
-    if clarity > Clarity.UNCHECKED:
-        bar = WITHOUT_TIES if clarity == Clarity.NO_TIE else UNDER_ALL_ORDERS
-        orders = _ORDERS_TO_THIN
+    bar, orders = SCORES[clarity], _ORDERS_TO_THIN if clarity > Clarity.UNCHECKED else 0
 
     def score(sketches: Sketches) -> Floats:
         cast = sketches.counts > 0

@@ -86,11 +86,7 @@ class Reduction:
                 if checked[-1].tie_check.clarity >= self.clarity:
                     break
         chosen = max(checked or by_size[:1], key=lambda example: example.tie_check.clarity)
-        if self.trials.axiom.plugin.inter_profile:
-            with self.trials.checking():
-                chosen = self.trials.completed(chosen, MANY_ORDERS)
-            return chosen
-        return self.trials.completed(chosen, MANY_ORDERS)
+        return self.trials.completed(chosen)
 
     def _checked(self, example: Counterexample) -> Counterexample:
         """Return the example with a thorough check, unless that showed less than its quick one."""

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import chain, count, islice
+from math import inf
 from typing import NamedTuple
 
 import numpy as np
@@ -24,11 +25,7 @@ from avr_bench.counterexamples.exhaustive import Coverage, DrawsLotsError
 from avr_bench.counterexamples.reduction import Reduction, quick_effort, size_of
 from avr_bench.counterexamples.runs import InapplicableError
 from avr_bench.counterexamples.sketches import MANY_LINES, Sketches
-from avr_bench.counterexamples.steadiness import (
-    UNDER_ALL_ORDERS,
-    WITHOUT_TIES,
-    steadiness,
-)
+from avr_bench.counterexamples.steadiness import SCORES, steadiness
 from avr_bench.counterexamples.trials import Counterexample, Trials
 from avr_bench.elections.ballots import Ballots
 from avr_bench.elections.shrinking import Case
@@ -55,6 +52,8 @@ _IMPARTIAL_SHARE = 3  # profiles without parties for each of those
 _MOST_RERUN, _MOST_LEARNED = 8, 6  # alternatives, where each profile or each size is costly
 _MOST_STEPS, _AT_ONCE = 3000, 8192
 _EXHAUSTED = 3000  # profiles of one size, of which an inter-profile axiom gets a third
+_EXHAUSTED_SHARE = 100  # times the profiles of any one such size must be left in the budget
+_GLANCE = 64  # profiles with parties at each size, before the first climb
 _TINY = 7  # alternatives and voters together
 _QUICK_ORDERS = 7
 _SEEDS = 50
@@ -62,7 +61,12 @@ _SHRUNK = 4  # violations among given profiles, of which the smallest is kept
 _MOST_GIVEN = 160  # such violations that are looked at
 _PRINTABLE = 40  # lines of a profile
 _FINE, _SPARE_LINES = 600, 2  # voters and further ballots, that leave a climb room to move
-_FOR_CLARITY = 60_000  # further profiles for one without ties, once an example survives its ties
+# Once an example refutes the axiom under every tie order, a clearer one is sought only so long.
+_FURTHER_PROFILES = {
+    Clarity.OTHER_CHANGES: 200_000,
+    Clarity.NEEDS_BALLOT_ORDER: 200_000,
+    Clarity.SURVIVES_TIES: 60_000,
+}
 
 
 class Guides(NamedTuple):
@@ -111,7 +115,7 @@ class CounterexampleSearch(Trials):
         self.coverage = Coverage(forms[0])
         with self.working(budget):
             with self.searching(share):
-                for case in chain(self._all_small(), self._climbed(forms)):
+                for case in chain(self._all_small(), self._glanced(forms[0]), self._climbed(forms)):
                     if self._is_final(self._considered(case)):
                         break
             if not (self.tried or self.was_stopped):
@@ -137,11 +141,14 @@ class CounterexampleSearch(Trials):
             return self._smallest(clearest[:_SHRUNK], may_vary=False)
 
     def as_given(self, case: Case, budget: Budget) -> Counterexample | None:
-        """Return the violation on that very profile, if any. It is shrunk only if it is long."""
+        """Return the violation on that very profile, if any. It is shrunk only if it is long.
+
+        If it has ties, a later `find` sets out from it.
+        """
         with self.working(budget):
             example = None
             with self.searching():
-                example = self._first_draw(case)
+                example = self._considered(case)
             if example and len(example.profile.counts) > _PRINTABLE:
                 return self._smallest([example], may_vary=False)
             return example and Reduction(self, example).best()
@@ -165,8 +172,8 @@ class CounterexampleSearch(Trials):
         example = self._first_draw(case)
         if example and example.tie_check.clarity > self._clarity:
             self._best = example
-            if self._clarity == Clarity.SURVIVES_TIES:
-                self.profiles_left = min(self.profiles_left, _FOR_CLARITY)
+            further = _FURTHER_PROFILES.get(example.tie_check.clarity, inf)
+            self.profiles_left = min(self.profiles_left, further)
         return example
 
     @property
@@ -208,10 +215,17 @@ class CounterexampleSearch(Trials):
         if self.rule.plugin.learner or self.axiom.plugin.searches:
             return
         most = _EXHAUSTED // 3 if self.axiom.plugin.inter_profile else _EXHAUSTED
+        most = int(min(most, self.profiles_left / _EXHAUSTED_SHARE))
         sizes = exhaustive.few_profiles(self.coverage.form, most)
         with suppress(DrawsLotsError):
             for ballots, k in exhaustive.violations(self, sizes, self.coverage):
                 yield from self._promising(ballots, k)
+
+    def _glanced(self, form: BallotForm) -> Iterator[Case]:
+        """Yield violations among a few profiles of each size, all that a slow rule gets."""
+        for rung in self._rungs(turn=0):
+            if rung.m <= _MOST_RERUN and not self.obstacle(rung.m, rung.k, form.ranked):
+                yield from self._drawn(form, rung._replace(starts=min(rung.starts, _GLANCE)))
 
     def _climbed(self, forms: Sequence[BallotForm]) -> Iterator[Case]:
         untied = None  # the last example from which a climb has set out
@@ -223,7 +237,7 @@ class CounterexampleSearch(Trials):
                     yield from self._away_from_ties(untied.case)
                 if self.obstacle(rung.m, rung.k, form.ranked):
                     continue
-                if self.axiom.plugin.inter_profile:
+                if self.axiom.plugin.inter_profile:  # no measure says how near a violation is
                     yield from self._drawn(form, rung)
                     continue
                 for _ in range(0, rung.starts, _AT_ONCE):
@@ -235,10 +249,7 @@ class CounterexampleSearch(Trials):
                 return
 
     def _drawn(self, form: BallotForm, rung: Rung) -> Iterator[Case]:
-        """Yield inter-profile violations among random profiles, with and without parties.
-
-        No measure says how near such a violation is, so there is nothing to climb.
-        """
+        """Yield violations among random profiles of that size, with and without parties."""
         yield from self._violating(self._starts(form, rung))
         size = rung.starts * _IMPARTIAL_SHARE
         yield from self._violating(Sketches.impartial(self.rng, form, size, *rung[:3]))
@@ -318,7 +329,8 @@ class CounterexampleSearch(Trials):
             yield from self._cases(violating, k)
         if len(violating) and not is_slow:
             scores = steadiness(self, violating, k, _QUICK_ORDERS)
-            bar = UNDER_ALL_ORDERS if self._clarity < Clarity.SURVIVES_TIES else WITHOUT_TIES
+            wanted = max(self._clarity + 1, Clarity.OTHER_CHANGES)
+            bar = SCORES[Clarity(min(wanted, Clarity.NO_TIE))]
             steadiest = np.argsort(-scores, kind="stable")[: np.count_nonzero(scores >= bar)]
             yield from self._cases(violating.take(steadiest), k)
 

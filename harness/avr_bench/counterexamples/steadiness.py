@@ -11,18 +11,28 @@ import numpy as np
 
 from avr_bench.calling.first_run import FirstRun
 from avr_bench.calling.rerunning import ChangedProfiles, Finding, changes_of, verdicts_on
+from avr_bench.calling.tie_checks import Clarity
 from avr_bench.calling.tie_orders import in_orders, orders_of
 from avr_bench.counterexamples.trials import Trials
 from avr_bench.elections.ballots import Ballots
 from avr_bench.kernels.arrays import Array, Committees, Flags, Floats
 
-# A violation scores 1, and up to 1 more for the share of orders under which it holds. If it holds
-# under all, it gets up to 1 more for the share that give the very same committees.
-VIOLATED, UNDER_ALL_ORDERS, WITHOUT_TIES = 1, 2, 3
+# A violation scores 1, and can gain 1 at each of three steps, if it has gained all before. The gain
+# is the share of orders under which there is some violation, the same one, and the same committees.
+_VIOLATED = 1
+SCORES = {
+    Clarity.NEEDS_TIE: _VIOLATED,
+    Clarity.UNCHECKED: _VIOLATED,
+    Clarity.OTHER_CHANGES: 2,
+    Clarity.NEEDS_BALLOT_ORDER: 3,  # since the order of the ballots is not varied here
+    Clarity.SURVIVES_TIES: 3,
+    Clarity.NO_TIE: 4,
+}
+"""The least score of an example with each clarity."""
 
 
 def steadiness(trials: Trials, ballots: Ballots, k: int, orders: int) -> Floats:
-    """Return [profile] scores, from 0 for no violation up to `WITHOUT_TIES`."""
+    """Return [profile] scores, from 0 for no violation up to 4 for one without a tie."""
     scores = trials.violated(ballots, k).astype(np.float64)
     if orders and len(violating := np.flatnonzero(scores)):
         scores[violating] = trials.each(
@@ -33,7 +43,7 @@ def steadiness(trials: Trials, ballots: Ballots, k: int, orders: int) -> Floats:
 
 def _scores(trials: Trials, orders: int, run: FirstRun) -> Floats:
     if run.is_by_lot:
-        return np.full(len(run.batch), VIOLATED, np.float64)
+        return np.full(len(run.batch), _VIOLATED, np.float64)
     others = [
         in_orders(run, run.batch, np.tile(order, (len(run.batch), 1)))
         for order in orders_of(run.batch.m, 1 + orders)[run.rule.ties == "first" :]
@@ -44,19 +54,21 @@ def _scores(trials: Trials, orders: int, run: FirstRun) -> Floats:
     if trials.axiom.plugin.changes:
         return _of_best_change(trials, run, others, same)
     findings = np.array([trials.evaluator.findings(trials.axiom, other) for other in others])
-    return _combined(findings == Finding.VIOLATED, same)
+    violated = findings == Finding.VIOLATED
+    return _VIOLATED + _gain(violated, _gain(violated, same.mean(axis=0)))
 
 
 def _of_best_change(
     trials: Trials, run: FirstRun, others: Sequence[FirstRun], same_before: Flags
 ) -> Floats:
     """Return each profile's score for the one change that is steadiest."""
-    scores = np.zeros(len(run.batch))
+    by_some_change = np.zeros(same_before.shape, bool)  # [order, profile]
+    best = np.zeros(len(run.batch))
     for changes in changes_of(trials.axiom, run.batch):
         changed = ChangedProfiles(changes)
         after = changed.committees(run)
         verdicts = verdicts_on(trials.axiom, changes, run, after)
-        if after is None or verdicts is None or not verdicts[1].any():
+        if after is None or verdicts is None:
             continue
         violated, same = np.zeros((2, len(others), len(after)), bool)
         for i, other in enumerate(others):
@@ -65,8 +77,9 @@ def _of_best_change(
             if other_after is not None and other_verdicts is not None:
                 violated[i] = other_verdicts[1]
                 same[i] = same_before[i, changes.origins] & _are_equal(other_after, after)
-        np.maximum.at(scores, changes.origins, verdicts[1] * _combined(violated, same))
-    return scores
+                by_some_change[i, changes.origins[violated[i]]] = True
+        np.maximum.at(best, changes.origins, verdicts[1] * _gain(violated, same.mean(axis=0)))
+    return _VIOLATED + _gain(by_some_change, best)
 
 
 def _are_equal(left: Committees, right: Committees) -> Flags:
@@ -74,7 +87,7 @@ def _are_equal(left: Committees, right: Committees) -> Flags:
     return equal
 
 
-def _combined(violated: Array, same: Array) -> Floats:
-    """Return the scores of violations, given [order, violation] flags."""
-    scores: Floats = VIOLATED + violated.mean(axis=0) + violated.all(axis=0) * same.mean(axis=0)
-    return scores
+def _gain(holds: Array, further: Array) -> Floats:
+    """Return the share of orders under which something holds, plus more if it holds under all."""
+    gain: Floats = holds.mean(axis=0) + holds.all(axis=0) * further
+    return gain

@@ -11,8 +11,9 @@ from avr_bench.calling.tie_checks import (
     TieCheck,
     checked_committee_ties,
     clearest_violation,
-    with_other_violations,
+    with_other_changes,
 )
+from avr_bench.calling.tie_orders import FEW_ORDERS
 from avr_bench.counterexamples.runs import InapplicableError, Runs
 from avr_bench.elections.ballots import Ballots
 from avr_bench.elections.naming import ballots_in_a_line, names_of
@@ -24,6 +25,8 @@ from avr_bench.plugins.plugin_kinds import Axiom, Rule
 from avr_bench.plugins.witness import Witness
 from avr_bench.queries.evaluator import Evaluator
 from avr_bench.queries.given_committees import Committee
+
+_COUNTS_AN_ORDER = 8
 
 
 @dataclass(frozen=True)
@@ -112,23 +115,21 @@ class Trials(Runs):
             if not self.axiom.plugin.inter_profile:
                 check = checked_committee_ties(self.axiom, run, effort)
             elif found := clearest_violation(self.axiom, run, batch.profiles[0], effort):
-                witness, check = found
+                # Each further order takes a whole judgement, which costs far more than a count.
+                orders = max(FEW_ORDERS, effort // _COUNTS_AN_ORDER)
+                witness, check = found[0], with_other_changes(self.axiom, run, found[1], orders)
             else:
                 return None
         lots = seed if draws_lots(self.rule) else None
         return Counterexample(profile, run.committee, witness, lots, check)
 
-    def completed(self, example: Counterexample, effort: int) -> Counterexample:
-        """Return an example from `examined` with all that is printed of it."""
-        profile, k = example.case
-        batch = self.evaluator.batch(profile, k)
-        with self.asking_about(batch):
-            if not self.axiom.plugin.inter_profile:
-                witness = self.evaluator.explanation(self.axiom, profile, example.committee)
-                return replace(example, witness=witness)
-            run = self.evaluator.first_run(self.rule, batch, self.seed_of(example))
-            check = with_other_violations(self.axiom, run, example.tie_check, effort)
-            return replace(example, tie_check=check)
+    def completed(self, example: Counterexample) -> Counterexample:
+        """Return an example from `examined` with its witness."""
+        if self.axiom.plugin.inter_profile:
+            return example
+        with self.asking_about(self.evaluator.batch(*example.case)):
+            witness = self.evaluator.explanation(self.axiom, example.profile, example.committee)
+        return replace(example, witness=witness)
 
     def seed_of(self, example: Counterexample) -> int:
         """Return the seed under which the rule elects the example's committee."""

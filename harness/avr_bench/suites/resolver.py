@@ -152,7 +152,7 @@ class Resolver:
         known = (
             registration for registration in self.registry.plugins if registration.plugin is use
         )
-        return next(known, Registration(use, use.function.__module__))
+        return next(known, Registration(use, use.function.__module__ or ""))
 
     def _entry(self, kind: str, request: _Request) -> Entry[Any]:
         # A declared label is built once, so all that name it share its views and verdicts.

@@ -99,7 +99,7 @@ def _settled(
         claims = search.rule.claims(search.axiom)
         return replace(
             cell,
-            status="refuted-by-tie" if example.depends_on_tie else "refuted",
+            status="refuted" if _settles(example) else "refuted-by-tie",
             ballots=_wider(form, BallotForm.of(example.profile)),
             example=example,
             found_for=found_for,

@@ -49,7 +49,7 @@ def test_a_runs_tables_and_captions_name_them_too(cli, here):
 
 def test_a_cycle_refutes_the_axiom_but_not_by_one_change():
     example = described("stv", "independence-of-losers", CYCLE, 1)
-    assert example.depends_on_tie and "But under every order some change" in str(example)
+    assert example.depends_on_tie and "But under every order, some change" in str(example)
     witness = ab.witness("independence-of-losers", CYCLE, rule="stv", k=1)
     assert witness.depends_on_tie and str(witness).endswith("; this depends on a tie")
 

@@ -16,9 +16,9 @@ import avr_bench as ab
 
 def faulty(name, fault):
     def rule(profile, k):
-        if profile.m == 4 and profile.n == 2:
+        if profile.m == 7:
             fault()
-        return range(k)
+        return ab.elect("bloc", profile, k)
     return ab.rule(name, needs="approvals")(rule)
 
 raising = faulty("raising", lambda: 1 / 0)
@@ -45,7 +45,7 @@ def test_a_slow_rule_is_not_run_past_the_time(monkeypatch, axiom):
 
 def test_a_budget_of_profiles_does_not_look_at_the_clock(monkeypatch):
     def table():
-        rows = ab.properties("seq-pav", ["pareto", "jr"], profiles=30_000, **HERE)
+        rows = ab.properties("pav", ["committee-monotonicity", "core"], profiles=30_000, **HERE)
         return [(row["status"], str(row["example"]), row["note"]) for row in rows]
 
     quick, ticks = table(), count()
@@ -55,22 +55,23 @@ def test_a_budget_of_profiles_does_not_look_at_the_clock(monkeypatch):
 
 def test_a_rule_that_raises_or_crashes_costs_only_its_own_cells(cli, here):
     (here / "mine.py").write_text(FAULTY)
-    options = "--axioms", "jr", "lenient", "--plugins", "mine.py", "--profiles", 3000, "--json"
+    options = "--axioms", "jr", "lenient", "--plugins", "mine.py", "--profiles", 20_000, "--json"
     code, out, errors = cli("properties", "raising", "crashing", "bloc", *options, "-j", 1)
     statuses = [row["status"] for row in json.loads(out)]
     assert code == 3 and statuses == ["refuted", "failed"] * 2 + ["refuted", "open"]
     assert "ZeroDivisionError" in errors and "crashed its process" in errors
-    assert "alternatives A, B, C, D and 1 seat: 2 × {A, B, C, D}" in " ".join(errors.split())
+    assert "The profile, with the alternatives A, B, C, D, E, F, G and " in " ".join(errors.split())
 
 
 def test_the_profile_is_found_within_a_batch():
     @ab.rule("picky", form="scores", needs="approvals")
     def picky(batch):
-        assert not ((batch.n == 3) & (batch.support[:, 0] == 0)).any()
+        if ((batch.n == 3) & (batch.support[:, 0] == 0)).any():
+            raise ValueError("nobody approves A")
         return batch.support
 
-    with pytest.raises(ab.PluginError, match=r"A, B and 1 seat: 3 × \{B\}"):
-        ab.counterexample(picky, LENIENT, profiles=1000)
+    with pytest.raises(ab.PluginError, match=r"A, B and 1 seat: 3 × \{B\}$"):
+        ab.counterexample(picky, LENIENT, profiles=10_000)
 
 
 def test_a_rule_that_hangs_is_stopped_and_its_profile_shown(monkeypatch):

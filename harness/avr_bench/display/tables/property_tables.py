@@ -18,7 +18,7 @@ _Key = tuple[str, str]  # of an example: the rule, and the axiom that it was fou
 _MEANINGS = {
     "proven": "✓: the rule claims it as proven, for those ballots and a fixed tie order.",
     "refuted": (
-        "no: refuted by the example with that number, which no tie order was seen to avoid."
+        "no: refuted by the example with that number, under every tie order that was tried."
     ),
     "refuted-by-tie": "tie: refuted, but only by examples that depend on a tie.",
     "open": "?: open, since no violation was found. That is no proof.",
@@ -27,6 +27,7 @@ _MEANINGS = {
     "interrupted": "stopped: the search was interrupted.",
 }
 _BY_LOT = "under the example's own draw of lots"
+_BY_OTHER_CHANGES = "by changes to the profile that differ from one tie order to another"
 _BY_BALLOT_ORDER = "with the ballots in the example's order"
 _FORMS = {
     BallotForm.APPROVAL: "A: on approval-only ballots.",
@@ -44,6 +45,8 @@ def conditions_of(cell: Property) -> list[str]:
     if cell.example is None:
         return list(cell.conditions)
     check = cell.example.tie_check
+    if check.clarity == Clarity.OTHER_CHANGES:
+        return [_BY_OTHER_CHANGES]
     if check.clarity == Clarity.NEEDS_BALLOT_ORDER:
         return [_BY_BALLOT_ORDER]
     if check.clarity == Clarity.UNCHECKED:
