@@ -27,7 +27,7 @@ _HEAD = """\
 # The table of properties
 
 This is [`avr-bench properties`](counterexamples.md#the-table-of-properties) for every built-in rule
-that neither draws lots nor learns, with `--profiles {profiles}`. Where that leaves a cell open or
+that neither draws lots nor learns, with `--seconds {seconds:g}`. Where that leaves a cell open or
 tied, the rule's files in the folder `examples` beside this page are given as `--examples`. `python
 benchmarks/properties.py` writes this page, after the tests' independent oracles have confirmed
 every example. To see an example, give `avr-bench explain RULE AXIOM`. The search took
@@ -38,14 +38,14 @@ every example. To see an example, give `avr-bench explain RULE AXIOM`. The searc
 
 def main() -> int:
     parser = ArgumentParser(description=__doc__)
-    parser.add_argument("--profiles", type=int, default=400_000, help="for each pair")
-    profiles, started = parser.parse_args().profiles, time.perf_counter()
+    parser.add_argument("--seconds", type=float, default=10, help="for each pair")
+    seconds, started = parser.parse_args().seconds, time.perf_counter()
     rules = [
         rule.name
         for rule in ready_rules(installed())
         if not (rule.bound or "rng" in rule.arguments or rule.name.endswith("-pretrained"))
     ]
-    suite, budget = suite_of(rules, None, 0), Budget(profiles=profiles)
+    suite, budget = suite_of(rules, None, 0), Budget(seconds)
     with progress_display() as display:
         cells = [
             _with_examples(cell, budget) for cell in tabulate(suite, None, budget, None, display)
@@ -62,13 +62,14 @@ def main() -> int:
         for cell in cells
         if cell.example and (cell.claimed or not confirms(cell.rule, cell.axiom, cell.example))
     ]
+    wrong += [f"{c.rule} on {c.axiom}" for c in cells if c.status in ("failed", "interrupted")]
     if wrong:
-        print("Wrongly claimed, or not confirmed:", ", ".join(wrong))
+        print("Wrongly claimed, not confirmed or not settled:", ", ".join(wrong))
         return 1
     whole = property_tables.grid(cells, suite, numbered=False)
     parts = (_columns(whole, start) for start in range(1, 1 + len(rules), _A_TABLE))
     body = markdown([*whole.notes, *parts, *property_tables.open_cells(cells, suite)])
-    PATH.write_text(_HEAD.format(profiles=profiles, minutes=minutes) + body, encoding="utf-8")
+    PATH.write_text(_HEAD.format(seconds=seconds, minutes=minutes) + body, encoding="utf-8")
     return 0
 
 

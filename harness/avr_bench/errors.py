@@ -30,6 +30,10 @@ class OutOfTimeError(Exception):
     """A plugin has run past its time limit on one profile."""
 
 
+class HangError(BaseException):
+    """A plugin has shown no sign of life for too long. Its `except Exception` cannot catch this."""
+
+
 class TimeUpError(BaseException):
     """Some work of ours has used up its time or its budget, through no plugin's fault.
 

@@ -7,6 +7,11 @@ without a tie takes one count.
 
 A choice also says something of the tie order: whoever wins a tie precedes the others in it. Later
 ties must agree with that, so only the branches that some one order gives are followed.
+
+Two promises of the rule save counts. A tie among interchangeable alternatives needs no branches,
+since its committees differ only in which of those they hold. And what follows a tie depends only on
+its state and on what is known of the order. So if nothing is known, a count that meets a state for
+the second time can stop: the first count's branches have covered all that could follow.
 """
 
 from collections import defaultdict

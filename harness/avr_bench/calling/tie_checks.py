@@ -46,11 +46,12 @@ class Clarity(IntEnum):
     """How little a violation owes to ties. Higher is fitter for print."""
 
     NEEDS_TIE = 0  # some tie order avoids it
-    UNCHECKED = 1  # no other order was tried, or the rule draws lots
-    OTHER_CHANGES = 2  # some tie order avoids it, but each such order has another violation
-    NEEDS_BALLOT_ORDER = 3  # another order of the ballots gives other committees
-    SURVIVES_TIES = 4  # committees tie, but it holds under every tie order
-    NO_TIE = 5
+    UNCHECKED = 1  # some tie order may avoid it
+    BY_LOT = 2  # the rule draws lots
+    OTHER_CHANGES = 3  # some tie order avoids it, but each such order has another violation
+    NEEDS_BALLOT_ORDER = 4  # another order of the ballots gives other committees
+    SURVIVES_TIES = 5  # committees tie, but it holds under every tie order
+    NO_TIE = 6
 
 
 @dataclass(frozen=True)
@@ -63,8 +64,8 @@ class TieCheck:
 
     @property
     def depends_on_tie(self) -> bool | None:
-        """Whether some tie order was seen to avoid the violation, or None if none was tried."""
-        if self.clarity == Clarity.UNCHECKED:
+        """Whether some tie order was seen to avoid the violation, or None if that is unknown."""
+        if self.clarity in (Clarity.UNCHECKED, Clarity.BY_LOT):
             return None
         return self.clarity in (Clarity.NEEDS_TIE, Clarity.OTHER_CHANGES)
 
@@ -75,7 +76,8 @@ class TieCheck:
 UNCHECKED = TieCheck(Clarity.UNCHECKED, "Ties were not checked, for lack of time.", 0)
 _REMARKS = {
     Clarity.NEEDS_TIE: "; this depends on a tie",
-    Clarity.UNCHECKED: "; ties were not checked",
+    Clarity.UNCHECKED: "; this may depend on a tie",
+    Clarity.BY_LOT: "; the rule draws lots",
     Clarity.NEEDS_BALLOT_ORDER: "; the order of the ballots decides between committees here",
     Clarity.SURVIVES_TIES: "; other committees tie with these",
     Clarity.NO_TIE: "",
@@ -95,8 +97,10 @@ def witness_of(axiom: Entry[Axiom], run: FirstRun, profile: Profile) -> Witness 
     if (found := clearest_violation(axiom, run, profile, affordable_orders(run))) is None:
         return None
     witness, check = found
-    sentence = f"{witness.sentence}{_REMARKS[check.clarity]}".removeprefix("; ")
-    return replace(witness, sentence=sentence)
+    remark = _REMARKS[check.clarity]
+    if check.clarity == Clarity.SURVIVES_TIES and check.orders:
+        remark += f", and only {check.orders:,} tie orders were tried"
+    return replace(witness, sentence=f"{witness.sentence}{remark}".removeprefix("; "))
 
 
 def clearest_violation(
@@ -189,7 +193,7 @@ def _checked_lots(axiom: Entry[Axiom], run: FirstRun, draws: int) -> TieCheck:
         f"The rule draws lots, so this is one possible outcome. Of {draws} further draws, "
         f"{violating} violated the axiom too."
     )
-    return TieCheck(Clarity.UNCHECKED, sentence)
+    return TieCheck(Clarity.BY_LOT, sentence)
 
 
 def _no_tie(tied: Sequence[Tied], outcome: str) -> TieCheck:
@@ -217,15 +221,28 @@ def _checked_change(run: FirstRun, violation: Violation, effort: int) -> TieChec
             break
     else:
         check = _no_tie(tied, "these committees, before and after the change")
+        if violation.rests_on_more and _is_avoided_elsewhere(run, violation, effort):
+            check = _NEEDS_TIE
     if run.is_by_lot:  # which it showed only under some other order
-        return TieCheck(Clarity.UNCHECKED, "The rule draws lots, so this is one possible outcome.")
+        return TieCheck(Clarity.BY_LOT, "The rule draws lots, so this is one possible outcome.")
     return _with_ballot_orders(check, runs, effort)
+
+
+def _is_avoided_elsewhere(run: FirstRun, violation: Violation, effort: int) -> bool:
+    """Whether a tie on another profile that the axiom tried can make it find no violation."""
+    committees = [changed.run.elected.committees[0] for changed in violation.changed]
+    for reordered in under_orders(run, min(effort, FEW_ORDERS)):
+        for p in range(len(reordered.batch)):
+            if violation.recurs(reordered.of_profile(p), committees) is False:
+                return True
+    return False
 
 
 def _checked_under_orders(run: FirstRun, violation: Violation, effort: int) -> TieCheck:
     """Put the first profile and the changed ones under one order after another, together."""
     printed = [run.committee, *(changed.run.committee for changed in violation.changed)]
-    violating, orders = {sum(printed, ())}, 0  # the outcomes that are known to be violations
+    verdicts: dict[tuple[int, ...], bool | None] = {sum(printed, ()): True}  # by all the committees
+    orders = 0
     with suppress(TimeUpError):
         for reordered in under_orders(run, effort):
             copies, afters = np.arange(len(reordered.batch)), []
@@ -236,13 +253,18 @@ def _checked_under_orders(run: FirstRun, violation: Violation, effort: int) -> T
                 afters.append(after)
             outcomes = np.hstack([reordered.elected.committees, *afters])
             for p in np.unique(outcomes, axis=0, return_index=True)[1].tolist():
-                if (outcome := tuple(outcomes[p].tolist())) not in violating:
-                    if not violation.recurs(
-                        reordered.of_profile(p), [after[p] for after in afters]
-                    ):
+                if (outcome := tuple(outcomes[p].tolist())) not in verdicts:
+                    committees = [after[p] for after in afters]
+                    verdicts[outcome] = violation.recurs(reordered.of_profile(p), committees)
+                    if verdicts[outcome] is False:
                         return _NEEDS_TIE
-                    violating.add(outcome)
             orders += len(copies)
+    if None in verdicts.values():
+        sentence = (
+            "It may depend on a tie: other committees tie with these, and the axiom does not tell "
+            "whether the same change violates it then."
+        )
+        return TieCheck(Clarity.UNCHECKED, sentence)
     if not orders:
         return UNCHECKED
     said = "Other committees tie with these, but the same change violates the axiom under"
@@ -260,12 +282,12 @@ def _with_ballot_orders(check: TieCheck, runs: Sequence[FirstRun], effort: int) 
         return check
     said = check.sentence.replace("No tie matters", "No tie between alternatives matters")
     shuffles = max(2, min(effort, _MOST_SHUFFLES, _PLACES // places_in(runs[0].batch)))
-    has_ties, tried = check.clarity != Clarity.NO_TIE, 0
+    tried = 0
     with suppress(TimeUpError):
         for number in sorted(
             {min(shuffles, FEW_ORDERS), shuffles}
         ):  # a few first, in case time ends
-            if any(_ballot_order_matters(run, number, has_ties) for run in runs):
+            if any(_ballot_order_matters(run, number) for run in runs):
                 sentence = (
                     "The order of the ballots matters: in some other order, the rule elects "
                     f"another committee. With the ballots as shown: {said[0].lower()}{said[1:]}"
@@ -279,16 +301,14 @@ def _with_ballot_orders(check: TieCheck, runs: Sequence[FirstRun], effort: int) 
     )
 
 
-def _ballot_order_matters(run: FirstRun, shuffles: int, has_ties: bool) -> bool:
-    """Whether some shuffle changes the committee. Without ties, the tie order can vary as well."""
+def _ballot_order_matters(run: FirstRun, shuffles: int) -> bool:
+    """Whether some shuffle of the ballots changes the committee, under some tie order."""
     rng, ballots = fixed_lots(), run.batch.ballots
     if run.batch.n[0] <= _FEW_VOTERS:
         ballots = ballots.one_a_voter()
-    lines = np.tile(np.arange(ballots.counts.shape[1]), (1 + shuffles, 1))
-    lines[1], lines[2:] = lines[0, ::-1], rng.permuted(lines[2:], axis=1)
+    lines = rng.permuted(np.tile(np.arange(ballots.counts.shape[1]), (shuffles, 1)), axis=1)
+    lines[0] = np.arange(lines.shape[1])[::-1]
     shuffled = run.batch.holding(replace(ballots.drawing(lines), counts=ballots.counts[0][lines]))
-    orders = np.tile(np.arange(run.batch.m), (len(lines), 1))
-    if not has_ties:
-        orders = rng.permuted(orders, axis=1)
-    committees = in_orders(run, shuffled, orders).elected.committees
-    return bool((committees != committees[0]).any())
+    orders = rng.permuted(np.tile(np.arange(run.batch.m), (shuffles, 1)), axis=1)
+    as_given = in_orders(run, copies_of(run.batch, shuffles), orders).elected.committees
+    return bool((in_orders(run, shuffled, orders).elected.committees != as_given).any())

@@ -51,7 +51,9 @@ def orders_of(m: int, most: int) -> Ints:
 
 def in_orders(run: FirstRun, batch: Batch, orders: Ints) -> FirstRun:
     """Return the run of the same rule on that batch, with a tie order for each of its profiles."""
-    rule = replace(run.rule, ties="random")  # under which the orders can be given
+    rule = replace(
+        run.rule, ties="random"
+    )  # the one setting under which `elect_batch` takes orders
     return FirstRun(
         rule, batch, elect_batch(rule, batch, fixed_lots, run.fitted, orders), run.fitted
     )

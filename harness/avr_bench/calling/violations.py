@@ -30,9 +30,11 @@ class Violation:
 
     witness: Witness
     changed: Sequence[ChangedRun]  # the runs on changed profiles that the verdict rests on
-    recurs: Callable[[FirstRun, Sequence[Committees]], bool]
+    recurs: Callable[[FirstRun, Sequence[Committees]], bool | None]
     """Whether the same change violates the axiom under another tie order. It takes the run under
-    that order, and the committee that the order gives on each of the changed profiles."""
+    that order, and the committee that the order gives on each of the changed profiles. It gives
+    None if that cannot be told."""
+    rests_on_more: bool = False  # whether the axiom also tried profiles that may have had a part
 
 
 def violations_of(axiom: Entry[Axiom], run: FirstRun, profile: Profile) -> Iterator[Violation]:
@@ -100,16 +102,18 @@ def _found_by_rerunning(
     _, witness = judged_singly(axiom, rerun, profile)
     if witness is None:
         return
-    if axiom.plugin.searches:
-        # Another search might miss this change, so it recurs only with the very same committees.
-        yield Violation(witness, rerun.asked[-1:], lambda reordered, committees: False)
+    if axiom.plugin.searches:  # another search might miss this change, which would show nothing
+        yield Violation(witness, rerun.asked[-1:], lambda reordered, committees: None)
         return
 
-    def recurs(reordered: FirstRun, committees: Sequence[Committees]) -> bool:
+    def recurs(reordered: FirstRun, committees: Sequence[Committees]) -> bool | None:
         _, other = judged_singly(axiom, Rerun(reordered, 0, wants_witness=True), profile)
-        return other is not None and _identity(other) == _identity(witness)
+        if other is None:
+            return False
+        # If it stops at another change first, it does not say whether this one is a violation too.
+        return True if _identity(other) == _identity(witness) else None
 
-    yield Violation(witness, rerun.asked, recurs)
+    yield Violation(witness, rerun.asked[-1:], recurs, rests_on_more=len(rerun.asked) > 1)
 
 
 def _identity(witness: Witness) -> object:

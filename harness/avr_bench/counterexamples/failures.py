@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from avr_bench.elections.batch import Batch
 from avr_bench.elections.naming import ballots_in_a_line
-from avr_bench.errors import PluginError
+from avr_bench.errors import HangError, PluginError
 from avr_bench.plugins.entries import Entry
 from avr_bench.plugins.plugin_kinds import Rule
 from avr_bench.queries.evaluator import Evaluator
@@ -19,7 +19,8 @@ def with_its_profile(error: PluginError, evaluator: Evaluator, rule: Entry[Rule]
     if error.asked is None:
         return error
     batch, place = error.asked
-    if error.label == rule.label and error.kind == "rule" and not ran_out_of_time(error):
+    is_quick_to_repeat = not (ran_out_of_time(error) or isinstance(error.__cause__, HangError))
+    if error.label == rule.label and error.kind == "rule" and is_quick_to_repeat:
         # A rule that takes whole batches does not say which profile it is at.
         batch = _failing_part(evaluator, rule, batch)
     if len(batch) == 1:

@@ -77,7 +77,7 @@ def by_steadiness(trials: Trials) -> Goal:
 
 def by_size(trials: Trials, clarity: Clarity) -> Goal:
     """A violation of that clarity, with few ballots, voters and approvals."""
-    bar, orders = SCORES[clarity], _ORDERS_TO_THIN if clarity > Clarity.UNCHECKED else 0
+    bar, orders = SCORES[clarity], _ORDERS_TO_THIN if clarity > Clarity.BY_LOT else 0
 
     def score(sketches: Sketches) -> Floats:
         cast = sketches.counts > 0

@@ -182,10 +182,7 @@ class CounterexampleSearch(Trials):
 
     def _is_final(self, example: Counterexample | None) -> bool:
         """Whether no example could be clearer. None can be, for a rule that draws lots."""
-        if example is None:
-            return False
-        by_lot = example.seed is not None and example.tie_check.clarity == Clarity.UNCHECKED
-        return by_lot or example.tie_check.clarity == Clarity.NO_TIE
+        return example is not None and example.tie_check.clarity in (Clarity.BY_LOT, Clarity.NO_TIE)
 
     def _sampled(self, cells: Sequence[PlannedCell]) -> Iterator[Case]:
         """Violations, going round the cells with ever larger batches."""
@@ -347,7 +344,7 @@ class CounterexampleSearch(Trials):
     def _thin(self, reduction: Reduction, case: Case) -> None:
         """Anneal towards fewer voters, and then climb to examples with ever fewer alternatives."""
         case = reduction.thinned(case, self.rng)
-        while reduction.clarity > Clarity.UNCHECKED:
+        while reduction.clarity > Clarity.BY_LOT:
             nearby = (other for other in self._with_one_fewer(case) if reduction.shows(*other))
             if (found := next(nearby, None)) is None:
                 return

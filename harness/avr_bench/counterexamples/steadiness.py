@@ -23,6 +23,7 @@ _VIOLATED = 1
 SCORES = {
     Clarity.NEEDS_TIE: _VIOLATED,
     Clarity.UNCHECKED: _VIOLATED,
+    Clarity.BY_LOT: _VIOLATED,
     Clarity.OTHER_CHANGES: 2,
     Clarity.NEEDS_BALLOT_ORDER: 3,  # since the order of the ballots is not varied here
     Clarity.SURVIVES_TIES: 3,
@@ -35,6 +36,7 @@ def steadiness(trials: Trials, ballots: Ballots, k: int, orders: int) -> Floats:
     """Return [profile] scores, from 0 for no violation up to 4 for one without a tie."""
     scores = trials.violated(ballots, k).astype(np.float64)
     if orders and len(violating := np.flatnonzero(scores)):
+        trials.profiles_left -= (orders - 1) * len(violating)  # each order counts as a profile
         scores[violating] = trials.each(
             partial(_scores, trials, orders), ballots.take(violating), k
         )

@@ -10,12 +10,13 @@ from contextvars import ContextVar
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
-from avr_bench.errors import OutOfTimeError, PluginError, TimeUpError
+from avr_bench.errors import HangError, OutOfTimeError, PluginError, TimeUpError
 from avr_bench.support.source_files import HARNESS
 
 _BEAT, _INDEX, _PERMILLE, _COMPILING, _PID = range(5)
 _NUMBERS = 40
 STATUS_BYTES = 1024
+_FAILURES = Exception, SystemExit, HangError  # for which the plugin at work is blamed
 
 
 class Status(NamedTuple):
@@ -140,7 +141,7 @@ class running:
         index = _page.numbers[_INDEX]
         _page.post(*self.outer)
         _at_work.reset(self.outer_entry)
-        if cls and isinstance(error, Exception | SystemExit) and not isinstance(error, PluginError):
+        if cls and isinstance(error, _FAILURES) and not isinstance(error, PluginError):
             profile = index - 1 if index else None
             raise PluginError(self.kind, self.label, _explain(error), profile) from error
 

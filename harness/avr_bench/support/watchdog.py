@@ -11,7 +11,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from avr_bench.errors import OutOfTimeError
+from avr_bench.errors import HangError
 from avr_bench.support import activity
 
 _LOOK_SECONDS = 0.25
@@ -19,7 +19,7 @@ _LOOK_SECONDS = 0.25
 
 @contextmanager
 def watchdog(seconds: float) -> Iterator[None]:
-    """Meanwhile, raise `OutOfTimeError` in a plugin that spends that long on one profile or batch.
+    """Meanwhile, raise `HangError` in a plugin that spends that long on one profile or batch.
 
     It does nothing on Windows or off the main thread, which get no such signal. Nor can it stop
     compiled code that never polls.
@@ -35,7 +35,7 @@ def watchdog(seconds: float) -> Iterator[None]:
         if sign is None or sign != last_sign:
             last_sign, since = sign, time.monotonic()
         elif time.monotonic() - since > seconds:
-            raise OutOfTimeError(f"it gave no answer within {seconds:g} s")
+            raise HangError(f"it gave no answer within {seconds:g} s")
 
     outer_handler = signal.signal(signal.SIGALRM, look)
     outer_timer = signal.setitimer(signal.ITIMER_REAL, _LOOK_SECONDS, _LOOK_SECONDS)

@@ -118,7 +118,7 @@ def _settled(
 
 def _settles(example: Counterexample) -> bool:
     """Whether the example refutes the axiom however ties are broken, or under its own lots."""
-    return example.tie_check.clarity > Clarity.NEEDS_TIE
+    return example.tie_check.clarity > Clarity.UNCHECKED
 
 
 def _wider(form: BallotForm, other: BallotForm) -> BallotForm:

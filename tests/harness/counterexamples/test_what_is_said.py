@@ -119,3 +119,21 @@ def test_elect_names_the_axioms_that_it_checked(cli, here):
     out = words(cli("elect", "c.soc", *options)[1])
     assert "No violation of homogeneity was found for three." in out
     assert "independence-of-losers, independence-of-clones: not applicable to three." in out
+
+
+def test_a_tie_that_an_axiom_cannot_judge_is_not_blamed():
+    rankings = [[3, 0, 1, 2], [1, 2, 3, 0], [2, 3, 1, 0], [0, 2, 3, 1], [1, 3, 0, 2]]
+    profile = ab.Profile.from_rankings(rankings, [4, 1, 5, 3, 3], names="ABCD")
+    witness = ab.witness("group-participation", profile, rule="stv", k=1)
+    assert witness.depends_on_tie is None and str(witness).endswith("this may depend on a tie")
+
+
+@pytest.mark.parametrize("needs_the_tie", [False, True])
+def test_a_tie_on_another_profile_that_an_axiom_tried(needs_the_tie):
+    @ab.axiom("two-tries", form="rerun")
+    def two_tries(profile, committee, rerun):
+        level, clear = rerun(CYCLE), rerun(profile.with_counts(2 * profile.counts))
+        return clear == committee and (level == (0,) or not needs_the_tie)
+
+    witness = ab.witness(two_tries, CYCLE.with_counts([5, 1, 1]), rule="sntv", k=1)
+    assert witness.depends_on_tie is needs_the_tie

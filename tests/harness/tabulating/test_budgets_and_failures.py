@@ -2,6 +2,7 @@
 
 import json
 import time
+from contextlib import suppress
 from itertools import count
 
 import pytest
@@ -16,7 +17,7 @@ import avr_bench as ab
 
 def faulty(name, fault):
     def rule(profile, k):
-        if profile.m == 7:
+        if profile.m == 8:
             fault()
         return ab.elect("bloc", profile, k)
     return ab.rule(name, needs="approvals")(rule)
@@ -60,7 +61,9 @@ def test_a_rule_that_raises_or_crashes_costs_only_its_own_cells(cli, here):
     statuses = [row["status"] for row in json.loads(out)]
     assert code == 3 and statuses == ["refuted", "failed"] * 2 + ["refuted", "open"]
     assert "ZeroDivisionError" in errors and "crashed its process" in errors
-    assert "The profile, with the alternatives A, B, C, D, E, F, G and " in " ".join(errors.split())
+    assert "The profile, with the alternatives A, B, C, D, E, F, G, H and" in " ".join(
+        errors.split()
+    )
 
 
 def test_the_profile_is_found_within_a_batch():
@@ -76,7 +79,9 @@ def test_the_profile_is_found_within_a_batch():
 
 def test_a_rule_that_hangs_is_stopped_and_its_profile_shown(monkeypatch):
     def hanging(profile, k):
-        time.sleep(600 if (profile.m, profile.n) == (2, 1) and profile.approvals.all() else 0)
+        while (profile.m, profile.n) == (2, 1) and profile.approvals.all():
+            with suppress(Exception):
+                time.sleep(600)
         return range(k)
 
     monkeypatch.setattr(budget, "_LEAST_PATIENCE", 1.0)
@@ -84,6 +89,15 @@ def test_a_rule_that_hangs_is_stopped_and_its_profile_shown(monkeypatch):
     hung, proven = ab.properties(rules, "jr", seconds=1, **HERE)
     assert (hung["status"], proven["status"]) == ("failed", "proven")
     assert "no answer within 1 s" in hung["note"] and "1 × {A, B}" in hung["note"]
+
+
+def test_explain_shows_where_a_rule_hangs(cli, here, monkeypatch):
+    (here / "mine.py").write_text(
+        f"{FAULTY}\nstuck = ab.rule('stuck')(lambda p, k: time.sleep(600))"
+    )
+    monkeypatch.setattr(budget, "_LEAST_PATIENCE", 0.5)
+    code, _, errors = cli("explain", "stuck", "jr", "--plugins", "mine.py", "--seconds", 0.5)
+    assert code == 3 and "within 0.5 s" in errors and "1 seat: 1 × A > B" in errors
 
 
 def test_ctrl_c_keeps_what_is_settled(capsys):

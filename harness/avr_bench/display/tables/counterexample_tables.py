@@ -72,7 +72,8 @@ def worst_case_blocks(found: WorstCase, search: WorstCaseSearch) -> Iterator[Blo
         title = f"The worst {label} found for {search.rule.title} at each k"
         note = (
             "m searched: the numbers of alternatives at which a climb began. m found: that of the "
-            "worst profile, once it was shrunk."
+            "worst profile, once it was shrunk. Where none was searched, the value is only that of "
+            "one random profile."
         )
         yield Table(title, ["k", "m searched", "m found", label, ""], rows, 5, notes=[note])
     yield _table(profile, None)

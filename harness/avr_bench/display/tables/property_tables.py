@@ -50,7 +50,9 @@ def conditions_of(cell: Property) -> list[str]:
     if check.clarity == Clarity.NEEDS_BALLOT_ORDER:
         return [_BY_BALLOT_ORDER]
     if check.clarity == Clarity.UNCHECKED:
-        return [_BY_LOT if cell.example.seed is not None else "with ties not checked"]
+        return ["in that the example may depend on a tie, which was not settled"]
+    if check.clarity == Clarity.BY_LOT:
+        return [_BY_LOT]
     return []
 
 

@@ -11,7 +11,7 @@ from avr_bench.report.charts.sheet import Sheet
 from avr_bench.report.charts.style import looks_for
 from avr_bench.report.figures.drawing import Drawing
 
-_WIDTH, _MOST_LINES, _MOST_PANELS = 648, 20, 16
+_WIDTH, _MOST_LINES, _MOST_RULES = 648, 20, 16
 _QUOTA = "(quota)"
 
 
@@ -24,10 +24,9 @@ def drawing_of(counts: Sequence[Count]) -> Drawing:
     marks: dict[str, list[Mark]] = {}
     for count in counts:
         _add_panels(count, panels, marks)
-    if not 0 < len(panels) <= _MOST_PANELS:
-        raise InputError(
-            f"a chart needs 1 to {_MOST_PANELS} counts with tallies: name their rules and axioms"
-        )
+    with_tallies = {count.rule for count in counts if any(each.tallies for each in count.rounds)}
+    if not 0 < len(with_tallies) <= _MOST_RULES:
+        raise InputError(f"a chart needs 1 to {_MOST_RULES} rules that have tallies: name those")
     metrics = {}
     for title, curves in panels.items():
         values = [value for curve in curves.values() for value in curve.values()]
