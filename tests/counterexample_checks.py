@@ -13,6 +13,7 @@ from oracles import further_rules, inter_profile, payments, rules, witnesses
 from oracles.election import Election
 
 INTER_PROFILE = installed().groups("axiom")["inter-profile"]
+MANY_VOTERS = 100_000  # too many for the oracles, which change them one by one
 ALL_ORDERS, SOME_ORDERS = 4, 12  # alternatives up to which all are tried, and orders past that
 
 
@@ -62,6 +63,8 @@ def confirms(rule, axiom, example):
         return drawn == example.committee and shows(axiom, e, drawn, lines, profile.ranked)
     if oracle_of(rule)(election_of(lines, profile)) != example.committee:
         return False
+    if profile.n > MANY_VOTERS and (changed := example.witness.changed):
+        return oracle_of(rule)(election_of(lines_of(changed), changed)) == example.witness.after
     rng, m = random.Random(0), profile.m
     orders = [range(m), *(rng.sample(range(m), m) for _ in range(SOME_ORDERS))]
     orders = list(permutations(range(m))) if m <= ALL_ORDERS else orders

@@ -100,7 +100,7 @@ def test_each_cell_shows_its_ballots_and_conditions(cli):
     out = cli("properties", "thiele", "seq-phragmen", "--axioms", *axioms, *options)[1]
     out = out.replace("\\", "")
     assert "| pareto | ✓ A [1] |" in out and "| unanimity | ✓ C [1] | ✓ C |" in out
-    assert "[1] Only with weights at the default. [2] Only if at least k alternatives are" in out
+    assert "[1] Shown only with weights at the default. [2] Shown only if at least k" in out
     (row,) = ab.properties({"use": "thiele", "weights": [1]}, "pareto", **QUICK)
     assert row["status"] == "refuted-by-tie" and row["rule_title"] == "thiele(weights=[1])"
 

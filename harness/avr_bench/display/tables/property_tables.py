@@ -50,7 +50,7 @@ def conditions_of(cell: Property) -> list[str]:
     if check.clarity == Clarity.NEEDS_BALLOT_ORDER:
         return [_BY_BALLOT_ORDER]
     if check.clarity == Clarity.UNCHECKED:
-        return ["in that the example may depend on a tie, which was not settled"]
+        return ["by an example that may depend on a tie"]
     if check.clarity == Clarity.BY_LOT:
         return [_BY_LOT]
     return []
@@ -79,7 +79,7 @@ def grid(cells: Sequence[Property], suite: Suite, numbered: bool = True) -> Tabl
         rows[cell.axiom].append(mark)
     notes = [_marks_note(cells, numbered), _ballots_note(cells)]
     if footnotes:
-        notes.append(" ".join(f"[{n}] Only {note}." for n, note in enumerate(footnotes, 1)))
+        notes.append(" ".join(f"[{n}] Shown only {note}." for n, note in enumerate(footnotes, 1)))
     rules, axioms = _titles(suite.rules), _titles(suite.axioms)
     headings = ["axiom", *dict.fromkeys(rules[cell.rule] for cell in cells)]
     body = [[axioms[axiom], *marks] for axiom, marks in rows.items()]
