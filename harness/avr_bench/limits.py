@@ -16,6 +16,7 @@ COMMITTEES = 1_000_000
 SEATS = 64_000_000  # committees × k, in a list of them all
 ORDERED_ALTERNATIVES = 9  # whose orders are all tried, for a rule's tied committees
 TIES = 1_000_000  # that are settled, summed over all the counts that follow a rule's ties
+TIE_SEARCHES = 5_000  # that are made for the tied committees of an optimising rule
 TIE_PLACES = 2**33  # ballots × alternatives, likewise
 SHOWN_TIES = 10_000  # tied committees that an audit lists, or that an example is checked on
 FEW_COMMITTEES = 2000

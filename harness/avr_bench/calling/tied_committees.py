@@ -68,6 +68,8 @@ def all_tied_committees(run: FirstRun) -> list[Committee]:
     told: set[Committee] = set()
     if rule.plugin.neutral or rule.plugin.form not in _STEPWISE:
         counts = min(limits.TIES, limits.TIE_PLACES // places_in(run.batch))
+        if rule.plugin.searcher:
+            counts = min(counts, limits.TIE_SEARCHES)
         most = min(limits.COMMITTEES, limits.SEATS // run.batch.k)
         if not _add_told(run, told, counts, most, lists_part=False):
             problem = (

@@ -47,8 +47,8 @@ def as_json(found: Audit, given: Committee | None) -> dict[str, Any]:
     for rule, tied in found.tied.items():
         if len(tied.committees) > 1:
             data["rules"][rule]["tied"] = tied.committees
-        data["rules"][rule]["all_tied"] = tied.are_all
         if not tied.are_all:
+            data["rules"][rule]["all_tied"] = False
             data["rules"][rule]["orders_tried"] = tied.orders
     for rule, findings in found.findings.items():
         own = data["rules"][rule]

@@ -25,9 +25,8 @@ from avr_bench.tabulating.findings import Property, Question, Terms, settle
 from avr_bench.tabulating.given_examples import cases_in
 
 _Pair = tuple[str, str]  # the labels of a rule and an axiom
-_SECONDS_TO_STOP = (
-    5.0  # that a worker has to stop a hanging plugin itself, and so learn the profile
-)
+# A worker gets so much longer to stop a hanging plugin itself, and so learn the profile.
+_SECONDS_TO_STOP = 5.0
 
 
 def suite_of(rules: Any, axioms: Any, seed: int, plugins: Sequence[str] = ()) -> Suite:
@@ -113,9 +112,8 @@ def _settle_all(
         weaker = [cells[rule.label, label] for label in sorted(question.weaker)]
         refuted = [cell for cell in weaker if cell.status == "refuted"]
         work = settle, executor.pack(rule), executor.pack(question), terms, refuted
-        return Task(
-            (rule.label, question.axiom.label), within, (terms.settings.timeout, *work), True
-        )
+        pair = rule.label, question.axiom.label
+        return Task(pair, within, (terms.settings.timeout, *work), long=True)
 
     tasks = [task(rule, question) for question in questions for rule in rules]
     while tasks := [waiting for waiting in tasks if waiting.key not in cells]:

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import avr_bench as ab
-from avr_bench.metrics.rates.claim_counts import covered_by
+from avr_bench.plugins.claims import covered_by
 from avr_bench.plugins.discovery import installed
 from helpers import (
     AXIOM_VARIANTS,
@@ -106,7 +106,7 @@ def test_claims_hold_under_any_tie_break(name):
                 claim = ab.Claim(stated) if isinstance(stated, str) else stated
                 if claim.axiom in group("axiom", "inter-profile"):
                     continue
-                covered = covered_by(batch, claim.ballots, claim.top_k)
+                covered = covered_by(batch, claim.scope)
                 assert not verdicts(claim.axiom, batch)[range(len(batch)), chosen][covered].any(), (
                     claim
                 )

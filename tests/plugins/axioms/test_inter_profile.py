@@ -9,7 +9,7 @@ import pytest
 
 import avr_bench as ab
 from avr_bench.calling.rerunning import Finding, judge_rules
-from avr_bench.metrics.rates.claim_counts import covered_by
+from avr_bench.plugins.claims import covered_by
 from avr_bench.plugins.discovery import installed
 from avr_bench.plugins.parameters import parameters_of
 from avr_bench.queries.evaluator import Evaluator
@@ -219,7 +219,7 @@ def test_the_built_ins_claims_hold(ties):
         for rule, own in zip(claiming, findings, strict=True):
             for axiom, found in zip(axioms, own, strict=True):
                 for claim in rule.claims(axiom):
-                    covered = covered_by(batch, claim.ballots, claim.top_k)
+                    covered = covered_by(batch, claim.scope)
                     assert Finding.VIOLATED not in found[covered], (rule, claim)
                     checked += covered.sum()
     assert checked > 5000
