@@ -76,7 +76,7 @@ def test_cells_with_other_rules_and_axioms_form_their_own_board(suite, cli):
 def test_a_narrowed_bound_is_explained_as_it_ran(suite, cli):
     run(suite, "out", alternatives=6)
     code, out, _ = cli("explain", "min", "always", "--from", "out")
-    assert code == 0 and "min violates always" in out
+    assert code == 0 and "min(axioms=[always]) violates always" in out
 
 
 def test_a_rule_that_serves_fewer_cells_fails_the_gate(suite):
