@@ -18,7 +18,9 @@ from avr_bench.queries.audit import Audit
 from avr_bench.queries.given_committees import Committee
 from avr_bench.support.wording import counted
 
-_MOST_CANDIDATES, _MOST_TIED, _LONGEST_WITNESS = 64, 4, 500
+_MOST_CANDIDATES, _MOST_TIED = 64, 4
+# In characters. An anomaly that quotes a few ballots of full names should be printed whole.
+_LONGEST_WITNESS, _KEPT_AT_EACH_END = 2000, 166
 _SKIPPED = {  # the kind of entry that each list holds, and the words for it
     "rules": ("rule", "rules"),
     "axioms": ("axiom", "axioms"),
@@ -166,8 +168,8 @@ def _abridged(sentence: str) -> str:
     """Without its middle if it is long, which a list of hundreds of names makes it."""
     if len(sentence) <= _LONGEST_WITNESS:
         return sentence
-    part = _LONGEST_WITNESS // 3
-    return f"{sentence[:part].rpartition(' ')[0]} … {sentence[-part:].partition(' ')[2]}"
+    start, end = sentence[:_KEPT_AT_EACH_END], sentence[-_KEPT_AT_EACH_END:]
+    return f"{start.rpartition(' ')[0]} … {end.partition(' ')[2]}"
 
 
 def show(found: Audit, given: Committee | None, title: str) -> None:

@@ -108,6 +108,17 @@ def test_an_anomalys_witness_stops_short_of_a_tie():
     assert ab.winners("stv", witness.changed, 1) == [witness.after]
 
 
+@pytest.mark.parametrize(("length", "is_whole"), [(15, True), (150, False)])
+def test_only_a_witness_of_many_lines_loses_its_middle(cli, here, length, is_whole):
+    names = [f"{letter}{' Name' * length}" for letter in "ACB"]
+    profile = ab.Profile.from_rankings([[0, 2, 1], [2, 1, 0], [1, 0, 2]], [39, 35, 26], names=names)
+    ab.write_profile(profile, "p.soc")
+    sentence = str(ab.witness("group-monotonicity", profile, rule="stv", k=1))
+    out = words(cli("elect", "p.soc", "-k", 1, "--rules", "stv", "--axioms", "anomalies")[1])
+    assert len(sentence) > 500
+    assert (sentence in out) == is_whole and (" … " in out) != is_whole
+
+
 def test_elect_names_the_axioms_that_it_checked(cli, here):
     (here / "mine.py").write_text(
         "import avr_bench as ab\n"
