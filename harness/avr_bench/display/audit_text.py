@@ -165,7 +165,7 @@ def _kept(found: Audit) -> str:
 
 
 def _abridged(sentence: str) -> str:
-    """Without its middle if it is long, which a list of hundreds of names makes it."""
+    """Return the sentence, but only its two ends if it is as long as hundreds of names."""
     if len(sentence) <= _LONGEST_WITNESS:
         return sentence
     start, end = sentence[:_KEPT_AT_EACH_END], sentence[-_KEPT_AT_EACH_END:]
