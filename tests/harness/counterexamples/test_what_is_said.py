@@ -47,6 +47,21 @@ def test_a_runs_tables_and_captions_name_them_too(cli, here):
     assert said in ab.figures(results)["leaderboard"].caption
 
 
+def test_a_comparison_names_those_of_both_runs(cli, here):
+    suite = {"distributions": ["ic"], "alternatives": 4, "profiles": 20, "axioms": ["jr"]}
+    ab.run(suite, "plain", rules=["stv"], jobs=0)
+    ab.run(suite, "last", rules=[{"use": "stv", "ties": "last"}], jobs=0)
+    assert "defaults" not in cli("compare", "plain", "plain")[1]
+    for base, new, where in [
+        ("plain", "last", "the new run"),
+        ("last", "plain", "the baseline"),
+        ("last", "last", "both runs"),
+    ]:
+        out = words(cli("compare", base, new)[1])
+        assert f"Not at the defaults in {where}: stv(ties=last)." in out
+        assert out.count("Not at the defaults") == 1
+
+
 def test_a_cycle_refutes_the_axiom_but_not_by_one_change():
     example = described("stv", "independence-of-losers", CYCLE, 1)
     assert example.depends_on_tie and "But under every order, some change" in str(example)

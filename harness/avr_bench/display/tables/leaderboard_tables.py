@@ -11,9 +11,9 @@ from avr_bench.plugins.plugin_kinds import OVERLAP
 from avr_bench.results.breakdown import Breakdown, pooled_rows
 from avr_bench.results.finished_run import Results
 from avr_bench.results.leaderboard import Leaderboard
+from avr_bench.results.settings import unusual_settings
 from avr_bench.support.wording import counted
 
-_MOST_SETTINGS = 24  # entries in a note
 BOUNDS = "Unranked rows are bounds."
 
 
@@ -72,17 +72,11 @@ def weights_note(board: Leaderboard) -> list[str]:
 def settings_note(board: Leaderboard) -> list[str]:
     """Return a note on the rules, axioms and measures that are not at their defaults, if any."""
     rules = [board.about_rules[label] for label in board.rules]
-    said, ties = [], {rule.ties for rule in rules}
-    if len(rules) > 1 and ties in ({"last"}, {"random"}):
-        said.append(f"ties={rules[0].ties} for all rules")
-        rules = [rule.model_copy(update={"ties": "first"}) for rule in rules]
     others = [
         entry for kind in board.about if kind != "rules" for entry in board.about[kind].values()
     ]
-    said += [entry.title for entry in (*rules, *others) if entry.title != entry.label]
-    if len(said) > _MOST_SETTINGS:
-        said[_MOST_SETTINGS:] = [f"{len(said) - _MOST_SETTINGS:,} more, which manifest.json lists"]
-    return [f"Not at the defaults: {', '.join(said)}."] if said else []
+    settings = unusual_settings(rules, others)
+    return [f"Not at the defaults: {settings}."] if settings else []
 
 
 def title_of(board: Leaderboard) -> str:

@@ -22,6 +22,7 @@ from avr_bench.results.exam.meanings import differences
 from avr_bench.results.finished_run import Results
 from avr_bench.results.leaderboard import Leaderboard
 from avr_bench.results.opening import open_results
+from avr_bench.results.settings import unusual_settings
 from avr_bench.suites.boards import sizes_text
 
 
@@ -134,6 +135,17 @@ def _notes(runs: Runs) -> Iterator[str]:
             yield f"New {kind} have no baseline, and count only towards ranks: {', '.join(labels)}."
     if before.partial:
         yield "The baseline is partial: a plugin failed in it."
+    earlier, now = _settings_of(before), _settings_of(after)
+    if earlier and earlier != now:
+        yield f"Not at the defaults in the baseline: {earlier}."
+    if now:
+        yield f"Not at the defaults in {'both runs' if earlier == now else 'the new run'}: {now}."
+
+
+def _settings_of(results: Results) -> str:
+    """Return the parameters of the run's rules, axioms and measures that are not the defaults."""
+    suite = results.suite
+    return unusual_settings(suite.rules, [*suite.axioms, *suite.measures])
 
 
 def _by_kind(names: list[str]) -> str:
