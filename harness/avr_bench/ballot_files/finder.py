@@ -95,10 +95,11 @@ class BallotFinder:
         pattern = options.pop("path", None)
         if not isinstance(pattern, str | os.PathLike):
             raise InputError(f"expected a path or a pattern, not {item!r}")
+        pattern = self._portable(pattern)
 
         elections = []
         too_large = []
-        for name in self._file_names(os.fspath(pattern)):
+        for name in self._file_names(pattern):
             try:
                 elections.append(((self.folder / name).resolve(), self._read(name, options)))
             except TooManyAlternativesError:
@@ -108,10 +109,20 @@ class BallotFinder:
         self._note_left_out(pattern, too_large, f"more than {limits.ALTERNATIVES} alternatives")
         return elections
 
+    def _portable(self, pattern: str | os.PathLike[str]) -> str:
+        """Return a path or pattern with forward slashes, and relative if it is within `folder`.
+
+        The files' names are stored with the results, which may be read on another machine. A file
+        elsewhere keeps its absolute path, which still holds if the suite's folder is moved.
+        """
+        path = Path(pattern).expanduser()
+        for folder in (self.folder.absolute(), self.folder.resolve()):
+            if path.is_relative_to(folder):
+                return path.relative_to(folder).as_posix()
+        return path.as_posix()
+
     def _file_names(self, pattern: str) -> list[str]:
         """Return the sorted paths of the files that a path, a folder or a pattern stands for."""
-        # The names are stored with the results, which may be read on another operating system.
-        pattern = Path(pattern).expanduser().as_posix()
         if (self.folder / pattern).is_file():
             return [pattern]
 

@@ -22,7 +22,7 @@ import os
 import time
 import traceback
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from pathlib import Path
 from typing import Final, NamedTuple, Protocol
@@ -216,6 +216,10 @@ def _describe(error: BaseException) -> str:
     ]
     if not plugin_frames:  # The harness raised the error, for example over an invalid answer.
         return str(error) or type(error).__name__
+    # The text is stored with the results, which should not tell where the user's project lies.
+    for frame in plugin_frames:
+        with suppress(OSError, ValueError):  # The working folder is gone, or lacks the file.
+            frame.filename = str(Path(frame.filename).relative_to(Path.cwd()))
     summary = "".join(traceback.format_exception_only(error))
     return f"{summary}Its traceback:\n{''.join(traceback.format_list(plugin_frames))}".rstrip()
 
