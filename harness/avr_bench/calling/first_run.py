@@ -56,6 +56,13 @@ class FirstRun:
         """Return the committee on the batch's first profile."""
         return tuple(self.elected.committees[0].tolist())
 
+    @property
+    def drawn_tie_order(self) -> tuple[int, ...]:
+        """Return the first profile's tie order under `ties: random`, and otherwise nothing."""
+        if self.elected.tie_orders is None:
+            return ()
+        return tuple(self.elected.tie_orders[0].tolist())
+
     def only_profile(self, index: int) -> "FirstRun":
         """Return this run, narrowed to one of the batch's profiles."""
         tie_orders = None if self.elected.tie_orders is None else self.elected.tie_orders[[index]]

@@ -58,6 +58,8 @@ class Counterexample:
         rule.
     tie_check
         What ties have to do with the violation. It prints as a sentence.
+    drawn_tie_order
+        Under `ties: random`, the order of the alternatives that was drawn. It is otherwise empty.
 
     Examples
     --------
@@ -76,6 +78,7 @@ class Counterexample:
     witness: Witness | None
     seed: int | None
     tie_check: TieCheck
+    drawn_tie_order: tuple[int, ...]
 
     @property
     def depends_on_tie(self) -> bool | None:
@@ -194,6 +197,7 @@ class AxiomTester(RuleRunner):
             witness=witness,
             seed=seed if draws_lots(self.rule) else None,
             tie_check=tie_check,
+            drawn_tie_order=run.drawn_tie_order,
         )
 
     def with_witness(self, example: Counterexample) -> Counterexample:

@@ -16,6 +16,7 @@ from dataclasses import replace
 import numpy as np
 
 from avr_bench.calling.blocks import RedrawnChunk
+from avr_bench.calling.electing import Fitted
 from avr_bench.elections.profile_text import lettered_unless_named
 from avr_bench.elections.shrinking import Case
 from avr_bench.errors import InputError, known_spelling, located, unknown
@@ -23,7 +24,12 @@ from avr_bench.metrics.core.cell_result import CellResult
 from avr_bench.metrics.rates.verdict_record import verdicts_in
 from avr_bench.plugins.entries import Entry
 from avr_bench.plugins.plugin_kinds import Axiom, Rule
+from avr_bench.queries.evaluator import Evaluator
 from avr_bench.results.finished_run import Results
+from avr_bench.results.formats.stored_models import read_stored_model
+from avr_bench.running.reuse.model_cache import as_fitted
+from avr_bench.suites.entry_specs import as_mapping
+from avr_bench.suites.fits import fits_for
 from avr_bench.suites.loading import Settings, Suite, load_suite
 from avr_bench.suites.plan import Plan, PlannedCell, cells_of
 
@@ -48,7 +54,12 @@ def recover_suite(results: Results, labels: dict[str, str], plugins: list[str]) 
         label = known_spelling(typed_label, entries)
         if label not in entries:
             raise unknown(f"{kind} of this run", label, entries)
-        suite[f"{kind}s"] = [entries[label].as_item(suite_folder)]
+        item = as_mapping(kind, entries[label].as_item(suite_folder))
+        # The entry is no longer swept here, so its name would lack the swept values.
+        latex = results.manifest.get("latex_names", {}).get(f"{kind} {label}")
+        if latex and not entries[label].swept:
+            item["latex"] = latex
+        suite[f"{kind}s"] = [item]
 
     stored_plugins = [results.folder / path for path in stored["plugins"]]
     with located(f"the suite behind {results.folder}"):
@@ -116,14 +127,46 @@ def _cells_with_violations(results: Results, plan: Plan) -> list[CellResult]:
     ]
 
 
-def stored_violations(results: Results, plan: Plan) -> Iterator[Case]:
+def stored_violations(results: Results, plan: Plan, evaluator: Evaluator) -> Iterator[Case]:
     """Yield profiles, with their seats, on which the plan's rule violated its axiom in the run.
 
     The smallest cells come first. Raise `InputError` if the profiles have changed since the run.
+
+    For a learned rule, the evaluator is given the model that the run stored. It holds one model for
+    each m and k, so only the first cell of each such size is used.
     """
     planned_cells = {planned.cell: planned for planned in plan.cells.values()}
+    (rule,) = plan.suite.rules
+    sizes_with_models = set()
     for result in _cells_with_violations(results, plan):
-        yield from _violations_in_cell(results, result, planned_cells.get(result.cell), plan.suite)
+        size = result.cell.m, result.cell.k
+        if size in sizes_with_models:
+            continue
+        planned = planned_cells.get(result.cell)
+        fitted = _stored_models(results, planned, plan.suite) if planned else None
+        if fitted:
+            evaluator.use_models(rule, *size, fitted)
+            sizes_with_models.add(size)
+        yield from _violations_in_cell(results, result, planned, plan.suite)
+
+
+def _stored_models(results: Results, planned: PlannedCell, suite: Suite) -> Fitted | None:
+    """Return the models that the suite's one rule used in a cell, or None if none are stored."""
+    (rule,) = suite.rules
+    if not rule.plugin.learner:
+        return None
+    fits = fits_for(rule, planned.cell, planned.distribution, suite.resolver, suite.settings)
+
+    # A model's key changes with any upgrade, so the models are found by what they were trained on.
+    models = []
+    for record in results.manifest["models"]:
+        if record["rule"] == rule.label and record["trained_on"] == fits[0].cell._asdict():
+            digests = results.manifest.get("files", {})
+            model = read_stored_model(results.folder, record["key"], digests)
+            if model is None:
+                return None
+            models.append(model)
+    return as_fitted(fits, models) if len(models) == len(fits) else None
 
 
 def _violations_in_cell(

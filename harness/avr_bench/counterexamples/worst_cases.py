@@ -68,6 +68,8 @@ class WorstCase:
         The committee that the rule elects there, as sorted numbers of alternatives.
     value
         The measure's value for that committee.
+    drawn_tie_order
+        Under `ties: random`, the order of the alternatives that was drawn. It is otherwise empty.
     curve
         A dict for each k that was tried, in rising order. It has the `k`, the worst `value` found
         with that many seats, its `profile`, and that profile's `m` after shrinking. `searched_m`
@@ -89,6 +91,7 @@ class WorstCase:
     profile: Profile
     committee: Committee
     value: float
+    drawn_tie_order: tuple[int, ...]
     curve: Sequence[dict[str, Any]] = ()
     ballots: str = ""
 
@@ -196,13 +199,14 @@ class WorstCaseSearch(RuleRunner):
     def _evaluate(self, profile: Profile, k: int) -> WorstCase:
         """Run the rule on one profile, and return the profile with its committee and value."""
         batch = self.evaluator.batch(profile, k)
-        committee = self.evaluator.first_run(self.rule, batch, self.seed).committee
-        (value,) = self.evaluator.measure_values(self.measure, batch, [[committee]])
+        run = self.evaluator.first_run(self.rule, batch, self.seed)
+        (value,) = self.evaluator.measure_values(self.measure, batch, [[run.committee]])
         title = f"The worst {self.measure.title} found for {self.rule.title}"
         return WorstCase(
             profile=replace(lettered(profile), seats=k, title=title),
-            committee=committee,
+            committee=run.committee,
             value=value,
+            drawn_tie_order=run.drawn_tie_order,
         )
 
     def _record(self, profile: Profile, k: int) -> None:

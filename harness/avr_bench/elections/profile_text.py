@@ -47,6 +47,11 @@ def ballot_texts(profile: Profile) -> list[str]:
     return [profile.ballot_text(ballot) for ballot in range(len(profile.counts))]
 
 
+def approval_texts(profile: Profile) -> list[str]:
+    """Return each ballot's approval set as a text such as `{A, B}`. The profile must have those."""
+    return ballot_texts(profile.approval_only())
+
+
 def ballots_in_a_line(profile: Profile) -> str:
     """Return a small profile as text, such as `2 × A > B, 1 × B > A`."""
     lines = zip(profile.counts.tolist(), ballot_texts(profile), strict=True)
@@ -59,14 +64,18 @@ class MarkedLine(NamedTuple):
     voters: int  # in the first profile
     ballot: str
     change: int = 0  # negative if the ballot loses voters
+    approves: str = ""  # the ballot's approval set, if that is shown
 
 
-def marked_lines(profile: Profile, changed: Profile | None) -> list[MarkedLine]:
+def marked_lines(
+    profile: Profile, changed: Profile | None, with_approvals: bool = False
+) -> list[MarkedLine]:
     """Return the lines of one table that shows both a profile and a changed copy, if there is one.
 
     The profile's ballots come first, in their order, and then any that only the copy has. If the
     two differ in their number of alternatives, the lines are those of the one with more, and an
-    alternative that the other lacks stands in brackets.
+    alternative that the other lacks stands in brackets. If `with_approvals` is set, both profiles
+    must have approval sets, and ballots count as equal only if those are equal too.
 
     If one of three voters turns A > B into B > A, the lines are (3, "A > B", −1) and
     (0, "B > A", 1).
@@ -74,12 +83,12 @@ def marked_lines(profile: Profile, changed: Profile | None) -> list[MarkedLine]:
     if changed is not None and changed.m != profile.m:
         smaller, larger = (profile, changed) if profile.m < changed.m else (changed, profile)
         names = tuple(name if name in smaller.names else f"[{name}]" for name in larger.names)
-        return marked_lines(replace(larger, names=names), None)
+        return marked_lines(replace(larger, names=names), None, with_approvals)
 
-    ballots = list(zip(ballot_texts(profile), profile.counts.tolist(), strict=True))
-    changes = Counter[str]()  # This has each ballot's net change that no line shows yet.
+    ballots = _ballots_with_voters(profile, with_approvals)
+    changes = Counter[_BallotText]()  # This has each ballot's net change that no line shows yet.
     if changed is not None:
-        for text, voters in zip(ballot_texts(changed), changed.counts.tolist(), strict=True):
+        for text, voters in _ballots_with_voters(changed, with_approvals):
             changes[text] += voters
         for text, voters in ballots:
             changes[text] -= voters
@@ -89,8 +98,23 @@ def marked_lines(profile: Profile, changed: Profile | None) -> list[MarkedLine]:
         # A ballot may stand on several lines, and none can lose more voters than it has.
         change = max(changes[text], -voters)
         changes[text] -= change
-        lines.append(MarkedLine(voters=voters, ballot=text, change=change))
+        lines.append(MarkedLine(voters, text.ballot, change, text.approves))
     for text, change in changes.items():
         if change:
-            lines.append(MarkedLine(voters=0, ballot=text, change=change))
+            lines.append(MarkedLine(0, text.ballot, change, text.approves))
     return lines
+
+
+class _BallotText(NamedTuple):
+    """A ballot as text, with its approval set or else ""."""
+
+    ballot: str
+    approves: str
+
+
+def _ballots_with_voters(profile: Profile, with_approvals: bool) -> list[tuple[_BallotText, int]]:
+    """Return the text of each of the profile's ballots, with its number of voters."""
+    ballots = ballot_texts(profile)
+    approvals = approval_texts(profile) if with_approvals else [""] * len(ballots)
+    texts = map(_BallotText, ballots, approvals)
+    return list(zip(texts, profile.counts.tolist(), strict=True))

@@ -115,6 +115,9 @@ class Entry(Generic[P]):
         A rule's stated claims to satisfy axioms, and the claims that those imply.
     weight
         How much an axiom counts in the axiom violation rate and in `count_violations`.
+    latex
+        The name that stands for the label in LaTeX files, or "" if the suite gives none. It shapes
+        no result, and so is no part of the entry's `record`.
     """
 
     label: str
@@ -128,6 +131,7 @@ class Entry(Generic[P]):
     listed_in_suite: bool = False
     all_claims: tuple[Claim, ...] = ()
     weight: float = 1.0
+    latex: str = ""
 
     def __repr__(self) -> str:
         return f"<{self.plugin.kind} entry {self.label}>"
@@ -416,6 +420,11 @@ class Entry(Generic[P]):
         if identifying_text(self.plugin, self.values) is None:
             return None
         return kernel_dependencies(self.plugin, built_in=self.package == BUILT_IN_PACKAGE)
+
+
+def latex_names_of(entries: Iterable[Entry[Any]]) -> dict[str, str]:
+    """Return the names that entries give for LaTeX, under keys such as `rule borda`."""
+    return {f"{entry.plugin.kind} {entry.label}": entry.latex for entry in entries if entry.latex}
 
 
 def are_sources_unchanged(entries: Iterable[Entry[Any]]) -> bool:

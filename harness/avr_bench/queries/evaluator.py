@@ -137,6 +137,10 @@ class Evaluator:
                 raise InputError(f"{entry.plugin.kind} {entry.label}: {reason}")
             self._usable.add(key)
 
+    def use_models(self, rule: Entry[Rule], m: int, k: int, fitted: Fitted) -> None:
+        """Give a learned rule its models for one size, so that it is not trained for that size."""
+        self._models[rule, m, k] = fitted
+
     def elect_once(
         self,
         rule: Entry[Rule],

@@ -11,7 +11,7 @@ from functools import cached_property
 from typing import Any
 
 from avr_bench.errors import known_spelling, unknown
-from avr_bench.metrics.core.rule_ranking import RuleRanking
+from avr_bench.metrics.core.rule_ranking import Metric, RuleRanking
 from avr_bench.results.leaderboard import Leaderboard
 from avr_bench.suites.defaults import BREAKDOWNS
 
@@ -26,14 +26,17 @@ class Breakdown:
 
     board: Leaderboard
     by: str  # `distribution`, `m`, `k` or `n`
+    metric: Metric | None = None  # by which to rank the rules; None for the leaderboard's main one
 
     @classmethod
-    def of(cls, board: Leaderboard, by: str = "distribution") -> "Breakdown":
+    def of(
+        cls, board: Leaderboard, by: str = "distribution", metric: Metric | None = None
+    ) -> "Breakdown":
         """Split a leaderboard. Raise InputError if `by` is not `distribution`, `m`, `k` or `n`."""
         column = known_spelling(str(by), BREAKDOWNS)  # This only mends the letter case.
         if column not in BREAKDOWNS:
             raise unknown("way to split a leaderboard", by, BREAKDOWNS)
-        return cls(board, column)
+        return cls(board, column, metric)
 
     @cached_property
     def parts(self) -> dict[Value, Leaderboard]:
@@ -48,20 +51,21 @@ class Breakdown:
         }
 
     @cached_property
-    def rule_rankings(self) -> dict[Value, RuleRanking]:
-        """Return the ranking of each part that is ranked by the same metric as the whole.
+    def overall(self) -> RuleRanking | None:
+        """Return the ranking on the whole leaderboard, or None if nothing ranks the rules."""
+        return self.board.ranking_by(self.metric) if self.metric else self.board.main_ranking
 
-        The metric is a violation rate or, in a suite without axioms, the first measure. If that
-        measure cannot be computed in a part's cells, the part is ranked by a later one. Its ranks
-        are then not comparable, so it is left out.
+    @cached_property
+    def rule_rankings(self) -> dict[Value, RuleRanking]:
+        """Return each part's ranking by the metric of `overall`, if the part has that metric.
+
+        A part lacks a measure that cannot be computed in any of its cells.
         """
-        whole = self.board.main_ranking
-        if whole is None:
+        if self.overall is None:
             return {}
         rankings = {}
         for value, part in self.parts.items():
-            ranking = part.main_ranking
-            if ranking is not None and ranking.metric.label == whole.metric.label:
+            if ranking := part.ranking_by(self.overall.metric):
                 rankings[value] = ranking
         return rankings
 

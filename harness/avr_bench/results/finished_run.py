@@ -204,7 +204,9 @@ class Results:
         There is one for each leaderboard. A row has a `sentence` on the violation, the committees
         `before` and `after` the change, the profile's `cell`, `source` and `ballots`, and a
         sentence on whether a `tie` matters. A sampled profile is `shrunk` first, except under
-        `ties: random`.
+        `ties: random`, so the row also has the example's own `m`, `k` and `n`. If the rule reads
+        approvals from rankings, `approvals` has those of each line of ballots. The sentences in
+        `setting` and `ballot_order` give the tie order, and the ballots' order if that may matter.
         """
         if not stored_path(self.folder, WITNESSES).exists():
             return []
@@ -236,12 +238,10 @@ class Results:
 
         On each leaderboard, the commonest comes first. A row has the `axioms`, the number of
         `profiles` on which they conflicted, and their `share` of the profiles that have
-        diagnostics. An example is given by `cell`, `source` and `ballots`.
+        diagnostics. An example is given by `cell`, `source` and `ballots`, with the `approvals` of
+        each line of rankings.
         """
-        path = stored_path(self.folder, IMPLICATIONS)
-        stored = None
-        if path.exists():
-            stored = parse_stored(Implications, read_json(self.folder, IMPLICATIONS), path)
+        stored = self.stored_implications()
         return [row for board in self.boards for row in board.conflict_rows(stored)]
 
     @TableProperty
@@ -308,6 +308,16 @@ class Results:
         :meta private:
         """
         return parse_stored(StoredSuite, self.manifest["suite"], self.folder / MANIFEST)
+
+    def stored_implications(self) -> Implications | None:
+        """Return the examples of conflicts and of failed implications, or None if there are none.
+
+        :meta private:
+        """
+        path = stored_path(self.folder, IMPLICATIONS)
+        if not path.exists():
+            return None
+        return parse_stored(Implications, read_json(self.folder, IMPLICATIONS), path)
 
     def entries(self, kind: str) -> dict[str, EntryRecord]:
         """Return the suite's entries (plugins with their parameters) of one kind, by label.

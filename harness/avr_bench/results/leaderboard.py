@@ -31,7 +31,7 @@ from avr_bench.elections.cell import Cell
 from avr_bench.kernels.arrays import Array, Floats, Ints
 from avr_bench.metrics.core.cell_result import CellResult
 from avr_bench.metrics.core.outcome import ChunkReader
-from avr_bench.metrics.core.rule_ranking import RuleRanking
+from avr_bench.metrics.core.rule_ranking import AVR, IVR, Metric, RuleRanking
 from avr_bench.metrics.core.tally import NEVER_SEEN
 from avr_bench.metrics.diagnostics.conflict_pool import Conflicts
 from avr_bench.metrics.diagnostics.diagnostics_kind import has_diagnostics
@@ -39,6 +39,7 @@ from avr_bench.metrics.diagnostics.diagnostics_pool import DiagnosticsPool
 from avr_bench.metrics.distances.distances_kind import non_default_distance, pooled_distances
 from avr_bench.metrics.rates.inter_profile_pool import InterProfilePool
 from avr_bench.metrics.rates.rate_pool import count_observations, rank_by_avr
+from avr_bench.metrics.space.space_kind import Places, planar_cells, pooled_places
 from avr_bench.metrics.values.value_pool import MeasureRankings
 from avr_bench.plugins.axiom_weights import points_of
 from avr_bench.plugins.entry_records import EntryRecord
@@ -203,6 +204,14 @@ class Leaderboard:
         by_avr = [self.avr] if self.axioms else []
         return [*by_avr, *self.measures.values()]
 
+    def ranking_by(self, metric: Metric) -> RuleRanking | None:
+        """Return the ranking by AVR, by IVR or by a measure, or None if there is no such one."""
+        if metric == AVR:
+            return self.avr if self.axioms else None
+        if metric == IVR:
+            return self.inter_profile.rule_ranking if self.inter_profile else None
+        return self.measures.get(metric.label)
+
     @cached_property
     def main_ranking(self) -> RuleRanking | None:
         """Return the ranking that gives the ranks: by AVR, else by IVR, else by the first measure.
@@ -314,13 +323,27 @@ class Leaderboard:
             return None
         return self._diagnostics.least_distances()
 
+    # Winners in space
+
+    @cached_property
+    def places(self) -> dict[str, Places]:
+        """Return where the voters and winners lie, for each distribution that uses the plane."""
+        cells_by_distribution = defaultdict(list)
+        for result in planar_cells(self.cells):
+            cells_by_distribution[result.cell.distribution].append(result)
+        return {
+            label: pooled_places(cells, self.outcomes)
+            for label, cells in cells_by_distribution.items()
+        }
+
     # Diagnostics
 
     @cached_property
     def diagnosed(self) -> "Leaderboard | None":
         """Return this leaderboard over only its cells with diagnostics, or None if it has none."""
         cells = [result for result in self.cells if has_diagnostics(result.counts)]
-        return replace(self, cells=cells) if cells else None
+        # A report's selection may have left no axiom for the diagnostics to be about.
+        return replace(self, cells=cells) if cells and self.axioms else None
 
     @cached_property
     def _diagnostics(self) -> DiagnosticsPool | None:
@@ -340,6 +363,7 @@ class Leaderboard:
         """
         if self.conflicts is None:
             return []
+        no_example: Row = {"cell": None, "source": None, "ballots": [], "approvals": []}
         examples = {}
         if stored is not None:
             for conflict in stored.conflicts:
@@ -351,7 +375,7 @@ class Leaderboard:
                 "axioms": list(axioms),
                 "profiles": profiles,
                 "share": profiles / self.conflicts.profiles,
-                **examples.get(axioms, {"cell": None, "source": None, "ballots": []}),
+                **examples.get(axioms, no_example),
             }
             for axioms, profiles in self.conflicts.counts.items()
         ]

@@ -12,6 +12,7 @@ from typing import Any
 
 from avr_bench.calling.repeating import require_same_model
 from avr_bench.calling.training import Fit, Model
+from avr_bench.results.formats.stored_models import model_file_name
 from avr_bench.running.executors.tasks import Executor, Task, call_with_timeout
 from avr_bench.running.progress import Progress
 from avr_bench.running.reuse.model_cache import ModelCache
@@ -55,6 +56,7 @@ def fit_models(
             "rule": rule,
             "trained_on": fit.cell._asdict(),
             "key": key,
+            "file": model_file_name(key),
             "fitted_now": key in missing,
             "summary": summaries[key],
         }

@@ -15,6 +15,7 @@ from typing import Any, NamedTuple
 
 from avr_bench.elections.cell import Cell
 from avr_bench.metrics.core.cell_result import CellResult
+from avr_bench.plugins.entries import latex_names_of
 from avr_bench.results.formats.layout import FORMAT_NAME, FORMAT_VERSION
 from avr_bench.suites.loading import Suite
 from avr_bench.suites.plan import Plan
@@ -76,6 +77,7 @@ def new_manifest(suite: Suite, notes: list[str], out: Path, partial: bool) -> di
         "approval_rules": [rule.label for rule in suite.rules if rule.plugin.reads_only_approvals],
         "pure_rules": [rule.label for rule in suite.rules if rule.pure],
         "descriptions": {name: entry.plugin.paragraphs for name, entry in entries.items()},
+        "latex_names": latex_names_of(suite.listed()),
         "families": {
             axiom.plugin.family: axiom.plugin.family_meaning
             for axiom in suite.axioms

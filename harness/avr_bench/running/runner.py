@@ -28,6 +28,7 @@ from avr_bench.results.csv_tables import table_names
 from avr_bench.results.finished_run import Results
 from avr_bench.results.folder.workspace import Workspace, workspace
 from avr_bench.results.formats.provenance import PROFILES, provenance_file_name
+from avr_bench.results.formats.stored_models import encode_model, model_file_name
 from avr_bench.results.leaderboard import board_names_by_cell
 from avr_bench.running.evaluating import Evaluation
 from avr_bench.running.examples.failures import record_failure, record_refuted_claims
@@ -197,7 +198,8 @@ def _fit_and_evaluate(
     fresh: bool,
 ) -> _EvaluatedPlan:
     """Fit the models and evaluate the chunks. After a plugin fails, start again without it."""
-    model_cache = ModelCache(progress.say, Workspace.scratch_in(work.folder) / "models", fresh)
+    run_folder = Workspace.scratch_in(work.folder) / "models"
+    model_cache = ModelCache(progress.say, run_folder, fresh, results_folder=work.folder)
     failures: list[dict[str, Any]] = []
     while True:
         try:
@@ -206,6 +208,8 @@ def _fit_and_evaluate(
             cells = evaluation.run(timings)
             # Finding examples of inter-profile violations calls plugins too, which may fail.
             save_witnesses(evaluation, cells)
+            for fit in plan.distinct_fits():
+                work.write(model_file_name(fit.key), encode_model(model_cache.require(fit)))
             return _EvaluatedPlan(plan=plan, cells=cells, models=models, failures=failures)
         except PluginError as error:
             smaller_plan, dropped = plan.without(error.kind, error.label)

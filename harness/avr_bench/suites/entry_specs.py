@@ -4,8 +4,8 @@ An *entry* is a plugin with a label and values for its parameters. A user may wr
 many entries: a *group*, such as `classic`, stands for all its members, and a *sweep*, such as
 `{use: urn, sweep: {alpha: [0.1, 0.5]}}`, for each combination of some values. This module takes
 such an item apart into one `EntrySpec` for each entry. In an item, the key `use` names the plugin
-or group, and `as` gives a label. A `kind` is a word such as "rule", and the `Registry` holds the
-plugins that can be named.
+or group, `as` gives a label, and `latex` a name for LaTeX files. A `kind` is a word such as "rule",
+and the `Registry` holds the plugins that can be named.
 
 The values of the parameters stay as they were written. The module `resolver` checks them later,
 once all of the suite's labels are known, because a value may name another entry.
@@ -30,6 +30,8 @@ from avr_bench.plugins.plugin_kinds import PLUGIN_CLASSES, Plugin, Rule
 
 _Sweep = Mapping[str, list[Any]]  # The values to try, by parameter.
 
+_ITEM_KEYS = "use", "as", "sweep", "latex"
+
 # The most characters in a label, which must fit into tables and messages.
 _LONGEST_LABEL = 200
 
@@ -52,6 +54,8 @@ class EntrySpec:
         The values that a sweep gave to this entry, by parameter.
     place
         Where the item stands, such as `line 7: rules`, to put in front of error messages.
+    latex
+        The LaTeX that stands for the label, without any swept values, or "" if none was given.
     """
 
     label: str
@@ -60,6 +64,7 @@ class EntrySpec:
     from_group: bool = False
     swept: Mapping[str, Any] = field(default_factory=dict)
     place: str = ""
+    latex: str = ""
 
     def is_same_as(self, other: "EntrySpec") -> bool:
         """Return whether two specifications are one, or one is a copy of the other.
@@ -79,7 +84,7 @@ def as_mapping(kind: str, item: object) -> dict[str, Any]:
     if not isinstance(item, Mapping):
         return {"use": item}
     # `known_spelling` corrects the letter case of a known word, and leaves any other word as it is.
-    outer = {known_spelling(str(key), ("use", "as", "sweep")): value for key, value in item.items()}
+    outer = {known_spelling(str(key), _ITEM_KEYS): value for key, value in item.items()}
     if "use" not in outer:
         raise InputError(f"an entry needs `use:` with a name, as in {{use: my-{kind}, ...}}")
     inner = as_mapping(kind, outer.pop("use"))
@@ -114,7 +119,10 @@ def expand_item(
 
     registration = _registration_of(registry, kind, use, suite_labels)
     label = registration.plugin.name if label is None else _checked_label(label)
-    spec = EntrySpec(label, registration, keys, place=place)
+    latex = ""
+    if "latex" in keys and "latex" not in parameters_of(registration.plugin):
+        latex = _checked_latex(keys.pop("latex"))
+    spec = EntrySpec(label, registration, keys, place=place, latex=latex)
     return _expand_sweep(spec, _checked_sweep(sweep, keys))
 
 
@@ -199,6 +207,8 @@ def _expand_group(
     members = [registry.find(kind, name) for name in registry.groups(kind)[group]]
     for key in (*keys, *sweep):
         if not any(_takes_key(member.plugin, key) for member in members):
+            if key == "latex":
+                raise InputError(f"the group {group!r} cannot take one name with `latex`")
             known = {name for member in members for name in keys_taken_by(member.plugin)}
             with located(group):
                 raise unknown("parameter", key, known)
@@ -253,6 +263,19 @@ def _label_with_values(label: str, swept: Mapping[str, Any]) -> str:
         text = str(value).lower() if isinstance(value, bool) else f"{value}"
         settings.append(f"{name}={text}")
     return f"{label}({', '.join(settings)})"
+
+
+def _checked_latex(latex: object) -> str:
+    """Return an entry's LaTeX name, or raise an InputError if it is not one line of text.
+
+    Between double quotes, YAML reads the start of `\\textsc` as a tab. The message says so.
+    """
+    if not isinstance(latex, str) or not latex.strip() or not latex.isprintable():
+        raise InputError(
+            f"`latex` must be one line of text, not {latex!r}: put it in single quotes, as in "
+            "latex: '\\textsc{Borda}'"
+        )
+    return latex.strip()
 
 
 def _checked_label(label: object) -> str:

@@ -224,6 +224,7 @@ class Resolver:
             swept=spec.swept,
             all_claims=self.registry.claims_of(plugin),
             weight=weight,
+            latex=spec.latex,
         )
 
     def _parameter_values(self, plugin: Plugin, written: Mapping[str, Any]) -> dict[str, Any]:

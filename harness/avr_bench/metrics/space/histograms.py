@@ -137,6 +137,20 @@ class Histograms:
         grid = self.grid.union(other.grid)
         return Histograms(grid, self.on(grid).counts + other.on(grid).counts)
 
+    def distance_sums(self) -> Floats:
+        """Return the sum of each histogram's distances from the mean point of the first histogram.
+
+        Each point is taken to lie at the middle of its square.
+        """
+        x_edges, y_edges = self.grid.edges()
+        half_side = np.ldexp(0.5, self.grid.exponent)
+        xs, ys = np.meshgrid(x_edges[:-1] + half_side, y_edges[:-1] + half_side)
+        images = self.images()
+        centre_x = np.average(xs, weights=images[0])
+        centre_y = np.average(ys, weights=images[0])
+        sums: Floats = (images * np.hypot(xs - centre_x, ys - centre_y)).sum(axis=(1, 2))
+        return sums
+
     def images(self) -> Ints:
         """Return the counts of just the grid's squares, indexed by [histogram, y, x]."""
         height = self.grid.top - self.grid.bottom + 1

@@ -7,13 +7,13 @@ up when a figure needs them. A chunk is one stored file of the results of a cell
 distribution at one size.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import reduce
 
 import numpy as np
 
-from avr_bench.kernels.arrays import Ints
+from avr_bench.kernels.arrays import Floats, Ints
 from avr_bench.metrics.core.cell_result import CellResult
 from avr_bench.metrics.core.kind import Block, Computed, ResultKind
 from avr_bench.metrics.core.outcome import ChunkReader
@@ -92,6 +92,17 @@ def pooled_places(cells: Sequence[CellResult], read_chunks: ChunkReader) -> Plac
     """Add up the stored histograms of some cells, each of which must have profiles in the plane."""
     profiles = sum(int(result.counts["in_plane"]) for result in cells)
     return Places(profiles, reduce(Histograms.__add__, _stored_histograms(cells, read_chunks)))
+
+
+def mean_distances_from_centre(all_places: Collection[Places]) -> Floats:
+    """Return the mean distance from the centre, in the order of `Places.histograms`.
+
+    Each of `all_places` has a centre of its own, which is the mean position of its voters.
+    """
+    sums = np.sum([places.histograms.distance_sums() for places in all_places], axis=0)
+    points = np.sum([places.histograms.counts.sum(axis=1) for places in all_places], axis=0)
+    means: Floats = sums / points
+    return means
 
 
 def _stored_histograms(

@@ -30,7 +30,7 @@ def with_checksum(manifest: dict[str, Any]) -> dict[str, Any]:
 
 
 def run_files(folder: Path) -> Digests:
-    """Return the digests that a folder's tables, examples and manifest had when they were written.
+    """Return the digests that a run's files, but for its chunks, had when they were written.
 
     The keys are paths within the folder. The result is empty if it has no readable manifest.
     """

@@ -35,6 +35,7 @@ from avr_bench.results.formats.layout import (
     LOCK,
     LOCK_MARKER,
     MANIFEST,
+    MODELS,
     PARTIAL,
     REUSE,
     TALLIES,
@@ -48,7 +49,7 @@ from avr_bench.results.formats.provenance import SavedChunk, provenance_file_nam
 from avr_bench.results.formats.stored_schema import Manifest, parse_stored
 from avr_bench.support import ownership
 
-_STORED_SUBFOLDERS = ("profiles", "examples", REUSE)
+_STORED_SUBFOLDERS = ("profiles", "examples", MODELS, REUSE)
 _SCRATCH = "scratch"  # a subfolder for the files that a run needs only while it lasts
 
 # A folder that holds nothing but these counts as empty.
@@ -112,7 +113,7 @@ class Workspace:
         paths = [self.path, *(self.path / name for name in _STORED_SUBFOLDERS)]
         if fresh or any(path.is_symlink() for path in paths):  # Never write through a link.
             _remove_folder(self.path)
-        for name in ("examples", _SCRATCH):
+        for name in ("examples", MODELS, _SCRATCH):
             _remove_folder(self.path / name)
         for name in (*_STORED_SUBFOLDERS, _SCRATCH):
             (self.path / name).mkdir(parents=True, exist_ok=True)
@@ -226,14 +227,22 @@ class Workspace:
         for name in self.tables:
             self.write(name, csv_bytes(results, name))
 
-        examples = sorted(f"examples/{path.name}" for path in self.path.glob("examples/*"))
         digests = {
             name: ownership.content_digest((self.path / name).read_bytes())
-            for name in (*self.tables, TALLIES, *examples)
+            for name in (
+                *self.tables,
+                TALLIES,
+                *self._files_in("examples"),
+                *self._files_in(MODELS),
+            )
         }
         manifest = inventory.with_checksum(results.manifest | {"files": digests})
         self.write(MANIFEST, json.dumps(manifest, indent=1).encode() + b"\n")
         return manifest
+
+    def _files_in(self, subfolder: str) -> list[str]:
+        """Return the sorted names of the files that the run has written to a subfolder."""
+        return sorted(f"{subfolder}/{path.name}" for path in self.path.glob(f"{subfolder}/*"))
 
     def _refuse_to_lose_files(self, folder: Path) -> None:
         """Raise InputError if storing the run in a folder would replace a file of the user's."""
@@ -245,7 +254,7 @@ class Workspace:
                 raise ownership.file_in_the_way(path, "is a link")
             if path.is_file():
                 raise ownership.file_in_the_way(path, "is not ours")
-        names = (MANIFEST, TALLIES, *self.tables, IMPLICATIONS, WITNESSES)
+        names = (MANIFEST, TALLIES, *self.tables, IMPLICATIONS, WITNESSES, *self._files_in(MODELS))
         ownership.check_replaceable(folder, names, inventory.run_files(folder))
 
 

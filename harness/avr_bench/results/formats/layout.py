@@ -18,6 +18,7 @@ WITNESSES = "examples/witnesses.json"  # violations of inter-profile axioms
 IMPLICATIONS = "examples/implications.json"  # examples about pairs and sets of axioms
 
 # Subfolders.
+MODELS = "models"  # the trained models of learned rules
 PARTIAL = "partial"  # the results of a run in which a plugin failed, beside complete earlier ones
 REUSE = ".avr-reuse"  # what a later run needs in order to reuse the results
 WORK = ".avr-work"  # the files of a run that is in progress, or was stopped

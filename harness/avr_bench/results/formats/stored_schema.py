@@ -107,6 +107,7 @@ class _Model(_Stored):
 
     rule: str
     trained_on: _TrainedOn
+    key: _Digest  # a hash of all that shaped the training
     summary: str | None
 
 
@@ -144,6 +145,7 @@ class Manifest(_Stored):
     pure_rules: list[str] = []  # the rules that promise to depend only on what they declare
     drawing_lots: list[str] | None = None  # the rules that use chance, other than `ties: random`
     descriptions: dict[str, list[str]] = {}  # paragraphs, by a plugin's kind and name
+    latex_names: dict[str, str] = {}  # what entries gave as `latex`, by their kind and label
     notes: list[str]
     failures: list[_Failure]
     refuted: list[_Refutation]
@@ -151,6 +153,7 @@ class Manifest(_Stored):
     timings: _Timings
     cells: list[_Cell]
     left_out: dict[str, LeftOut] = {}  # by leaderboard
+    files: dict[str, str] = {}  # digests of the folder's other files, by their paths within it
     # Sums of the answers of users' own axioms and measures, by which an edit to one is noticed.
     # They are keyed by cell, and then by a plugin's kind and label.
     reference_answers: dict[str, dict[str, float]] = {}
@@ -162,9 +165,10 @@ class _ExampleProfile(_Stored):
     cell: str
     source: str  # its ballot file, or its number in the cell
     ballots: list[str]  # lines of text, or none for a ballot file or a large profile
+    approvals: list[str] = []  # the approval set of each line's ranking, if those are shown
 
 
-class _Counterexample(_Stored):
+class StoredCounterexample(_Stored):
     """A committee that keeps one axiom and violates another."""
 
     board: str
@@ -186,7 +190,7 @@ class Implications(_Stored):
     """The file examples/implications.json, with examples about pairs and sets of axioms."""
 
     profiles: list[_ExampleProfile]
-    counterexamples: list[_Counterexample]
+    counterexamples: list[StoredCounterexample]
     conflicts: list[_Conflict] = []
 
     @model_validator(mode="after")
@@ -210,6 +214,12 @@ class StoredWitness(_ExampleProfile):
     after: list[str]  # those in its committee on the changed profile
     shrunk: bool = False  # whether `ballots` is a smaller profile that was made from the source
     tie: str = ""  # a sentence on whether the violation depends on a tie
+    # The example's own sizes, which differ from its cell's if it was shrunk.
+    m: int | None = None
+    k: int | None = None
+    n: int | None = None
+    setting: str = ""  # sentences on the approval sets and the tie order
+    ballot_order: str = ""  # sentences on the order of the ballots, where that may matter
 
 
 class Witnesses(_Stored):

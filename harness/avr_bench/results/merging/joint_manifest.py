@@ -1,4 +1,4 @@
-"""Write the manifest of merged runs, and copy their examples.
+"""Write the manifest of merged runs, and copy their examples and trained models.
 
 A manifest records what was run (see `Manifest` in `formats/stored_schema.py`). The runs are known
 to agree wherever it matters, so most of the joint manifest is the union of theirs, and the earliest
@@ -21,6 +21,7 @@ from avr_bench.metrics.core.cell_result import CellResult
 from avr_bench.results.finished_run import Results
 from avr_bench.results.folder.workspace import Workspace
 from avr_bench.results.formats.layout import FORMAT_VERSION, IMPLICATIONS, WITNESSES, stored_path
+from avr_bench.results.formats.stored_models import model_file_name, read_model_file
 from avr_bench.results.leaderboard import board_names_by_cell
 from avr_bench.support.files import portable_path
 from avr_bench.support.ownership import is_linked
@@ -28,7 +29,14 @@ from avr_bench.support.ownership import is_linked
 JsonObject = dict[str, Any]
 
 # The keys of a manifest whose values are simply united.
-_UNITED_MAPPINGS = "plugin_sources", "descriptions", "data_files", "families", "reference_answers"
+_UNITED_MAPPINGS = (
+    "plugin_sources",
+    "descriptions",
+    "latex_names",
+    "data_files",
+    "families",
+    "reference_answers",
+)
 _UNITED_LISTS = "pure_rules", "approval_rules", "drawing_lots", "models"
 
 
@@ -70,6 +78,7 @@ def joint_manifest(
     joint |= _common_checkout(manifests)
 
     _copy_witnesses(runs, result_of_cell, board_of_cell, work)
+    _copy_models(runs, work)
     notes = _union(manifest["notes"] for manifest in manifests)
     notes += _notes_on_lost_counts(runs, cells)
     notes += _copy_implications(runs, cells, work)
@@ -247,6 +256,14 @@ def _copy_witnesses(
     if witnesses:
         data = {"format_version": FORMAT_VERSION, "witnesses": list(witnesses.values())}
         work.write(WITNESSES, json.dumps(data).encode() + b"\n")
+
+
+def _copy_models(runs: Sequence[Results], work: Workspace) -> None:
+    """Copy each trained model that the runs have stored. Older runs have stored none."""
+    for run in reversed(runs):  # Earlier runs overwrite later ones.
+        for model in run.manifest["models"]:
+            if data := read_model_file(run.folder, model["key"], run.manifest.get("files", {})):
+                work.write(model_file_name(model["key"]), data)
 
 
 def _copy_implications(

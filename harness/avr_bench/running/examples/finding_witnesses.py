@@ -21,6 +21,7 @@ import numpy as np
 
 from avr_bench.calling.blocks import Chunk
 from avr_bench.calling.electing import Elected, Fitted, elect_batch
+from avr_bench.calling.example_text import ExampleText, describe
 from avr_bench.calling.first_run import FirstRun
 from avr_bench.calling.rerunning import Finding, judge_rules
 from avr_bench.calling.tie_checks import Clarity, TieCheck, clearest_violation
@@ -66,6 +67,7 @@ class Example(NamedTuple):
     witness: Witness
     ties: TieCheck  # This says whether the violation depends on how ties are broken.
     is_shrunk: bool
+    text: ExampleText  # This has the lines of ballots, and sentences on how the rule reads them.
 
 
 def find_witnesses(
@@ -136,7 +138,16 @@ def _make_example(axiom: Entry[Axiom], first_run: FirstRun, chunk: Chunk) -> Exa
     if not clearest:
         return None
     witness, ties = clearest
-    return Example(profile=profile, witness=witness, ties=ties, is_shrunk=can_shrink)
+    text = describe(
+        first_run.rule,
+        axiom,
+        profile,
+        witness.changed,
+        first_run.batch.approval,
+        first_run.drawn_tie_order,
+        ties,
+    )
+    return Example(profile=profile, witness=witness, ties=ties, is_shrunk=can_shrink, text=text)
 
 
 def _clarity(axiom: Entry[Axiom], first_run: FirstRun) -> Clarity:

@@ -20,8 +20,9 @@ from collections.abc import Iterator, Sequence
 from math import comb
 from typing import Any, NamedTuple
 
+from avr_bench.elections.batch import Batch
 from avr_bench.elections.profile import Profile
-from avr_bench.elections.profile_text import ballot_texts, lettered
+from avr_bench.elections.profile_text import lettered, marked_lines
 from avr_bench.kernels.arrays import Array
 from avr_bench.kernels.committees import all_committees
 from avr_bench.metrics.core.cell_result import CellResult
@@ -161,21 +162,33 @@ def _has_too_many_voters(planned: PlannedCell) -> bool:
 def _describe_profile(plan: Plan, profile_id: ProfileId, profile: Profile) -> dict[str, Any]:
     """Return the stored record of a profile: its cell, its source and, if few, its ballots."""
     planned = plan.cells[profile_id.cell_number]
+    voters_by_ballot = Counter[tuple[str, str]]()
     if planned.elections:
         # The cell consists of ballot files. Other people's ballots are not copied into the results.
         source = planned.elections[profile_id.profile_number].name
-        lines = []
     else:
         source = f"profile {profile_id.profile_number}"
-        lines = [] if _has_too_many_voters(planned) else _ballot_lines(profile)
-    return {"cell": str(planned.cell), "source": source, "ballots": lines}
+        if not _has_too_many_voters(planned):
+            batch = Batch.of([profile], planned.cell.k, plan.suite.settings.approval)
+            voters_by_ballot = _distinct_ballots(batch.profiles[0])
+
+    commonest_first = voters_by_ballot.most_common()
+    return {
+        "cell": str(planned.cell),
+        "source": source,
+        "ballots": [f"{voters}: {ballot}" for (ballot, _), voters in commonest_first],
+        "approvals": [approves for (_, approves), _ in commonest_first if approves],
+    }
 
 
-def _ballot_lines(profile: Profile) -> list[str]:
-    """Return a line for each distinct ballot, the most common first, or none if they are many."""
-    voters_by_ballot = Counter[str]()
-    for ballot, voters in zip(ballot_texts(profile), profile.counts.tolist(), strict=True):
-        voters_by_ballot[ballot] += voters
+def _distinct_ballots(profile: Profile) -> Counter[tuple[str, str]]:
+    """Count the voters with each ballot, unless the ballots are too many to show.
+
+    A key has the ballot's text and, for a ranking, that of its approval set.
+    """
+    voters_by_ballot = Counter[tuple[str, str]]()
+    for line in marked_lines(profile, changed=None, with_approvals=profile.ranked):
+        voters_by_ballot[line.ballot, line.approves] += line.voters
     if len(voters_by_ballot) > most_ballot_lines(profile.m):
-        return []
-    return [f"{voters}: {ballot}" for ballot, voters in voters_by_ballot.most_common()]
+        return Counter()
+    return voters_by_ballot

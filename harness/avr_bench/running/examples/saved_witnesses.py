@@ -15,7 +15,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from avr_bench.elections.profile_text import marked_lines
+from avr_bench.elections.profile_text import MarkedLine
 from avr_bench.metrics.core.cell_result import CellResult
 from avr_bench.results.formats.layout import FORMAT_VERSION, WITNESSES
 from avr_bench.results.formats.provenance import PROFILES, SavedChunk
@@ -146,20 +146,26 @@ def _tasks(
 def _describe(planned: PlannedCell, profile_number: int, example: Example) -> _Record:
     """Return the stored record of a witness that comes from one of a cell's profiles."""
     profile, witness = example.profile, example.witness
-    if planned.elections:
-        # The cell consists of ballot files. Other people's ballots are not copied into the results.
+    if planned.elections:  # The cell consists of ballot files.
         source = planned.elections[profile_number].name
-        lines = []
     else:
         source = f"profile {profile_number}"
-        lines = _ballot_lines(example)
+    # Other people's ballots are not copied into the results, and neither are very many.
+    has_ballots = not planned.elections and len(profile.counts) <= most_ballot_lines(profile.m)
+    lines = example.text.lines if has_ballots else []
 
     # `before` and `after` are the committees, and the change may have altered the alternatives.
     changed_profile = witness.changed or profile
     return {
         "cell": str(planned.cell),
         "source": source,
-        "ballots": lines,
+        "ballots": [_line_text(line) for line in lines],
+        "approvals": [line.approves for line in lines if line.approves],
+        "m": profile.m,
+        "k": profile.seats,
+        "n": profile.n,
+        "setting": example.text.setting,
+        "ballot_order": example.text.ballot_order if has_ballots else "",
         "sentence": witness.sentence,
         "before": [profile.names[member] for member in witness.before],
         "after": [changed_profile.names[member] for member in witness.after],
@@ -168,18 +174,7 @@ def _describe(planned: PlannedCell, profile_number: int, example: Example) -> _R
     }
 
 
-def _ballot_lines(example: Example) -> list[str]:
-    """Return the example's ballots, or no lines if there are too many.
-
-    A line ends with a mark such as "(+1)" if the witness changes how many voters cast that ballot.
-    The lines keep the profile's order, which can matter to a rule.
-    """
-    profile = example.profile
-    if len(profile.counts) > most_ballot_lines(profile.m):
-        return []
-
-    lines = []
-    for voters, ballot, change in marked_lines(profile, example.witness.changed):
-        mark = f"  ({change:+})" if change else ""
-        lines.append(f"{voters}: {ballot}{mark}")
-    return lines
+def _line_text(line: MarkedLine) -> str:
+    """Write a line of ballots as `3: A > B`, with a mark such as `(+1)` if it gains or loses."""
+    mark = f"  ({line.change:+})" if line.change else ""
+    return f"{line.voters}: {line.ballot}{mark}"

@@ -4,21 +4,32 @@ A worker that is started afresh must import numpy, numba and avr-bench again. A 
 them. But forking is safe only while the process has one thread and has loaded no plugin. So the
 command `avr-bench run` forks *spare* workers early on, and the local executor takes those before
 it starts any afresh. A Python program that calls the library gets no spares.
+
+`avr-bench report` forks too, through `forked_map`, to draw its figures on all cores.
 """
 
 import multiprocessing
 import os
 import signal
-from collections.abc import Iterator
+import sys
+import threading
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import partial
+from typing import Any, TypeVar
 
-from loky import ProcessPoolExecutor
+from loky import ProcessPoolExecutor, cpu_count
 
 from avr_bench.running.executors import worker
 
 # These are the spare workers that nobody has taken yet. Each is a process pool of size one, from
 # the library loky. `_processes` and `_adjust_process_count` below are private parts of that.
 spare_pools: list[ProcessPoolExecutor] = []
+
+_Item = TypeVar("_Item")
+_Result = TypeVar("_Result")
+# The calls that `forked_map` has to make. Its workers inherit these, so they need no pickling.
+_inherited_calls: list[Callable[[], Any]] = []
 
 
 @contextmanager
@@ -52,6 +63,30 @@ def _forked_pool() -> ProcessPoolExecutor:
     # process, after which no more workers could safely be forked.
     pool._adjust_process_count()
     return pool
+
+
+@contextmanager
+def forked_map(
+    function: Callable[[_Item], _Result], items: Sequence[_Item]
+) -> Iterator[Iterator[_Result]]:
+    """Start applying a function to each item, and yield an iterator over the results, in order.
+
+    The work is shared among forked processes where that is safe, and is otherwise done here.
+    """
+    workers = min(len(items), cpu_count())
+    if sys.platform != "linux" or threading.active_count() > 1 or workers < 2:
+        yield map(function, items)
+        return
+
+    _inherited_calls[:] = [partial(function, item) for item in items]
+    with interrupts_deferred():
+        pool = multiprocessing.get_context("fork").Pool(workers)
+    with pool:
+        yield pool.imap(_make_inherited_call, range(len(items)))
+
+
+def _make_inherited_call(position: int) -> Any:
+    return _inherited_calls[position]()
 
 
 @contextmanager

@@ -6,12 +6,14 @@ after the key. A checksum in the file shows whether it has been damaged or renam
 
 The key can be trusted in a later run only if the rule and its training distribution promise to
 depend on nothing undeclared. The fit is then *cacheable*, and its model goes into the user's cache.
-Any other model is kept only in a folder that ends with its run.
+Any other model is kept in a folder that ends with its run. A finished run also stores copies of all
+its models with its results, and a later run into that folder falls back on the cacheable ones.
 """
 
 import hashlib
 import json
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from pathlib import Path
 
 import safetensors.numpy
@@ -21,8 +23,10 @@ from avr_bench.calling.electing import Fitted
 from avr_bench.calling.training import Fit, Model
 from avr_bench.errors import InputError
 from avr_bench.plugins.entries import are_sources_unchanged
+from avr_bench.results.folder.inventory import run_files
+from avr_bench.results.formats.stored_models import read_stored_model
 from avr_bench.support import files
-from avr_bench.support.ownership import cache_folder
+from avr_bench.support.ownership import Digests, cache_folder
 
 FORMAT_VERSION = "1"
 
@@ -31,15 +35,21 @@ class ModelCache:
     """The saved models that one run, or one call such as `ab.elect`, may use.
 
     `say` shows a message to the user. `run_folder` takes the models that cannot go into the user's
-    cache. If `fresh` is true, only the models that this object has saved are loaded.
+    cache. `results_folder` may hold the results of an earlier run, with its models. If `fresh` is
+    true, only the models that this object has saved are loaded.
     """
 
     def __init__(
-        self, say: Callable[[str], None], run_folder: Path | None = None, fresh: bool = False
+        self,
+        say: Callable[[str], None],
+        run_folder: Path | None = None,
+        fresh: bool = False,
+        results_folder: Path | None = None,
     ) -> None:
         self.say = say
         self.run_folder = run_folder
         self.fresh = fresh
+        self.results_folder = results_folder
         self._saved_paths: dict[str, Path] = {}  # of the models that this object saved, by key
 
     def load(self, fit: Fit) -> Model | None:
@@ -59,9 +69,18 @@ class ModelCache:
                     f"The cached model of {fit.rule.label} for {fit.cell} is damaged: training it "
                     "again."
                 )
+                return None
             except OSError:  # The file is not there, or cannot be read.
                 continue
+
+        if self.results_folder and fit.is_cacheable and not self.fresh:
+            return read_stored_model(self.results_folder, fit.key, self._stored_digests)
         return None
+
+    @cached_property
+    def _stored_digests(self) -> Digests:
+        """Return the digests of the files that an earlier run stored in the result folder."""
+        return run_files(self.results_folder) if self.results_folder else {}
 
     def save(self, fit: Fit, model: Model) -> None:
         """Save a model that has just been fitted, in the first place that can be written."""
@@ -97,19 +116,10 @@ class ModelCache:
         return [folder / f"{fit.key}.safetensors" for folder in folders]
 
     def fitted(self, fits: Sequence[Fit], train_here: bool = False) -> Fitted:
-        """Return a rule's models for one setting. With `train_here`, fit any that are missing.
+        """Return a rule's models for one setting. With `train_here`, fit any that are missing."""
+        return as_fitted(fits, [self.require(fit, train_here) for fit in fits])
 
-        There is usually one fit. A rule that learns from real elections has two, each on half of
-        them, so that no election is decided by a model that was trained on it. The second model
-        serves the elections that the first has seen, and the first serves all others.
-        """
-        models = [self._load_or_train(fit, train_here) for fit in fits]
-        if len(models) == 1:
-            return Fitted(models[0])
-        seen_by_first = tuple(election.identity for election in fits[0].source.elections())
-        return Fitted(models[0], trained_on_elections=seen_by_first, other=models[1])
-
-    def _load_or_train(self, fit: Fit, may_train: bool) -> Model:
+    def require(self, fit: Fit, may_train: bool = False) -> Model:
         """Return a fit's saved model. If there is none, train it if allowed, and else raise."""
         model = self.load(fit)
         if model is not None:
@@ -123,6 +133,19 @@ class ModelCache:
         model = fit.run()
         self.save(fit, model)
         return model
+
+
+def as_fitted(fits: Sequence[Fit], models: Sequence[Model]) -> Fitted:
+    """Return a rule's models for one setting, given the model of each of its fits there.
+
+    There is usually one fit. A rule that learns from real elections has two, each on half of them,
+    so that no election is decided by a model that was trained on it. The second model serves the
+    elections that the first has seen, and the first serves all others.
+    """
+    if len(models) == 1:
+        return Fitted(models[0])
+    seen_by_first = tuple(election.identity for election in fits[0].source.elections())
+    return Fitted(models[0], trained_on_elections=seen_by_first, other=models[1])
 
 
 def read_model(path: Path) -> Model:
