@@ -157,7 +157,7 @@ def _add_elect_arguments(parser: ArgumentParser) -> None:
         type=Path,
         action="append",
         default=[],
-        help="write them as a .csv table, or a .pdf or .svg chart; may be repeated",
+        help="write them as .csv or .tex tables, or a .pdf or .svg chart; may be repeated",
     )
     options.add_force(parser)
     parser.add_argument("--json", action="store_true", help="print JSON")
@@ -233,6 +233,9 @@ def _add_explain_arguments(parser: ArgumentParser) -> None:
 def _add_report_arguments(parser: ArgumentParser) -> None:
     options.add_result_folder(parser)
     parser.add_argument(
+        "--out", metavar="OTHER", type=Path, help="write to this folder, and not beside the results"
+    )
+    parser.add_argument(
         "--trade-off",
         nargs=2,
         metavar=("X", "Y"),
@@ -247,6 +250,10 @@ def _add_report_arguments(parser: ArgumentParser) -> None:
             action="extend",
             metavar="LABEL",
             help=f"only these {kind} in the figures and LaTeX tables",
+        )
+    for size, noun in (("m", "alternatives"), ("k", "seats"), ("n", "voters")):
+        parser.add_argument(
+            f"-{size}", nargs="+", action="extend", type=int, help=f"only these numbers of {noun}"
         )
     parser.add_argument(
         "--history", metavar="FILE", type=Path, help="also draw these recorded runs, and a badge"

@@ -23,8 +23,16 @@ from avr_bench.display.tables import (
     inter_profile_tables,
     leaderboard_tables,
     measure_tables,
+    space_tables,
 )
+from avr_bench.display.tables.stored_example_tables import (
+    conflict_example_tables,
+    counterexample_tables,
+    witness_tables,
+)
+from avr_bench.metrics.core.rule_ranking import IVR
 from avr_bench.results.finished_run import Results
+from avr_bench.results.formats.layout import IMPLICATIONS, WITNESSES
 from avr_bench.results.leaderboard import Leaderboard
 
 # Up to this many measures get a table each in the terminal. More of them share overview tables.
@@ -44,22 +52,30 @@ class TableRequest:
 
 
 class SectionTable(NamedTuple):
-    """A table of a section, with the name of its file and hints for its layout."""
+    """A table of a section, with the name of its file."""
 
     name: str
     table: Table
-    is_narrow: bool = False  # whether LaTeX should fit it into one column of a two-column paper
-    folded_under: str = ""  # if set, the page folds the table away under this heading
+    folded_under: str = ""  # the heading under which the page folds it away, if not its title
+
+
+class Examples(NamedTuple):
+    """A kind of example profile that a run stores, and that the page shows in a section."""
+
+    heading: str
+    make_tables: Callable[[Results, Leaderboard], Iterator[Table]]
+    file: str  # in the result folder, which has them all
 
 
 class Section(NamedTuple):
     """A part of the report, under one heading."""
 
-    key: str  # figures and the page's examples name their section by this
-    title: str
+    key: str  # figures name their section by this
+    question: str  # which the section answers, and which heads it on the page
     link: str  # the section's name in the page's navigation
     make_tables: Callable[[TableRequest], Iterator[SectionTable]] | None = None  # None if no tables
     note: str = ""  # the page puts this first in the section
+    examples: Examples | None = None
 
     def tables(self, request: TableRequest) -> Iterator[SectionTable]:
         """Yield the section's tables, each with a note on any settings that are not the defaults.
@@ -82,7 +98,7 @@ def _overview_tables(request: TableRequest) -> Iterator[SectionTable]:
         return
     if request.medium == "latex":
         brief_table = leaderboard_tables.leaderboard_table(board, brief=True)
-        yield SectionTable("leaderboard", brief_table, is_narrow=True)
+        yield SectionTable("leaderboard", brief_table)
     yield SectionTable("leaderboard-full", leaderboard_tables.leaderboard_table(board))
 
 
@@ -93,7 +109,17 @@ def _breakdown_tables(request: TableRequest) -> Iterator[SectionTable]:
     )
     for by in breakdowns:
         for name, table in breakdown_tables.tables(request.board, by):
-            yield SectionTable(name, table, folded_under=f"By {by}")
+            yield SectionTable(name, table, folded_under=f"The means and ranks by {by}")
+
+    # The page's leaderboard can show any metric under each distribution, and so must LaTeX.
+    if request.medium == "latex" and "distribution" in breakdowns:
+        stems = metric_file_stems(request.board)
+        names = {IVR: "inter-profile"}
+        for ranking in request.board.measures.values():
+            names[ranking.metric] = f"measure-{stems[ranking.metric]}"
+        for metric, name in names.items():
+            for _, table in breakdown_tables.tables(request.board, "distribution", metric):
+                yield SectionTable(f"{name}-by-distribution", table)
 
 
 def _axiom_tables(request: TableRequest) -> Iterator[SectionTable]:
@@ -101,6 +127,9 @@ def _axiom_tables(request: TableRequest) -> Iterator[SectionTable]:
     board = request.board
     if board.axioms and request.medium != "page":
         yield SectionTable("rules-by-axiom", leaderboard_tables.rates_by_axiom_table(board))
+    if board.axioms and request.medium == "latex":
+        table = leaderboard_tables.rates_by_axiom_table(board, with_intervals=True)
+        yield SectionTable("rules-by-axiom-intervals", table)
     if request.medium != "terminal":
         for name, table in diagnostic_tables.axiom_tables(board):
             yield SectionTable(name, table)
@@ -108,19 +137,20 @@ def _axiom_tables(request: TableRequest) -> Iterator[SectionTable]:
 
 def _conflict_tables(request: TableRequest) -> Iterator[SectionTable]:
     """Yield the sets of axioms that no committee keeps together, as found in the whole run."""
-    if not request.is_whole or request.medium == "terminal":
+    board = request.board
+    if not request.is_whole or request.medium == "terminal" or board.conflicts is None:
         return
-    for name, table in conflict_tables.tables(request.results, request.board):
-        # The second table holds examples, which the page shows in its own way.
-        if name == "conflicts" or request.medium == "latex":
-            yield SectionTable(name, table)
+    if board.conflicts.counts or request.medium == "latex":  # The page omits an empty table.
+        yield SectionTable("conflicts", conflict_tables.conflicts_table(board, board.conflicts))
 
 
 def _inter_profile_tables(request: TableRequest) -> Iterator[SectionTable]:
     """Yield the results for axioms that are checked by running a rule on changed profiles."""
     # The rules that read only approvals get a caveat if they were judged on rankings.
     approval_rules = request.results.manifest.get("approval_rules", ())
-    for name, table in inter_profile_tables.tables(request.board, approval_rules):
+    for name, table in inter_profile_tables.tables(
+        request.board, approval_rules, with_intervals=request.medium == "latex"
+    ):
         yield SectionTable(name, table)
 
 
@@ -141,9 +171,14 @@ def _measure_tables(request: TableRequest) -> Iterator[SectionTable]:
             yield SectionTable(
                 name=f"measure-{stems[ranking.metric]}",
                 table=table,
-                is_narrow=True,
                 folded_under=f"Ranked by {table.title}",
             )
+
+
+def _space_tables(request: TableRequest) -> Iterator[SectionTable]:
+    """Yield how far from the centre the winners lie, if any profiles are in the plane."""
+    if request.medium != "terminal" and request.board.places:
+        yield SectionTable("winners", space_tables.centre_distances_table(request.board))
 
 
 def _distance_tables(request: TableRequest) -> Iterator[SectionTable]:
@@ -175,43 +210,47 @@ def _tie_tables(request: TableRequest) -> Iterator[SectionTable]:
             yield SectionTable(name, table)
 
 
-# The page shows the first section as the leaderboard itself, so that one has no link.
 SECTIONS = (
-    Section(key="overview", title="Leaderboard", link="", make_tables=_overview_tables),
-    Section(key="history", title="History", link="History"),
+    Section("overview", "Which rule does best?", "Overview", _overview_tables),
+    Section("history", "How have the rules fared from commit to commit?", "History"),
+    Section("everywhere", "Does the ranking hold everywhere?", "Breakdowns", _breakdown_tables),
     Section(
-        key="everywhere",
-        title="Does the ranking hold everywhere?",
-        link="Breakdowns",
-        make_tables=_breakdown_tables,
-    ),
-    Section(key="axioms", title="Axioms", link="Axioms", make_tables=_axiom_tables),
-    Section(
-        key="conflicts",
-        title="Conflicts between axioms",
-        link="Conflicts",
-        make_tables=_conflict_tables,
+        "axioms",
+        "Which axioms does each rule violate?",
+        "Axioms",
+        _axiom_tables,
+        examples=Examples(
+            "Examples in which one axiom did not imply another", counterexample_tables, IMPLICATIONS
+        ),
     ),
     Section(
-        key="sizes",
-        title="Sizes and parameters",
-        link="Sizes",
-        note="Rates are on a square-root scale, which spreads out the good rules.",
+        "conflicts",
+        "Which axioms can no committee keep together?",
+        "Conflicts",
+        _conflict_tables,
+        examples=Examples("An example of each conflict", conflict_example_tables, IMPLICATIONS),
+    ),
+    Section("sizes", "How do violations change with the size of the election?", "Sizes"),
+    Section("sweeps", "What do the swept parameters change?", "Sweeps"),
+    Section(
+        "inter-profile",
+        "Do the rules react sensibly when the election changes?",
+        "Inter-profile",
+        _inter_profile_tables,
+        note="The inter-profile violation rate (IVR) is the share of axioms violated among those "
+        "that run a rule again on a changed election. It is no part of the AVR.",
+        examples=Examples("An example of each violation", witness_tables, WITNESSES),
     ),
     Section(
-        key="inter-profile",
-        title="Inter-profile axioms",
-        link="Inter-profile",
-        make_tables=_inter_profile_tables,
+        "measures", "How good are the committees by each measure?", "Measures", _measure_tables
     ),
-    Section(key="measures", title="Measures", link="Measures", make_tables=_measure_tables),
-    Section(key="space", title="Winners in space", link="Space"),
+    Section("space", "Where in space do the winners lie?", "Winners in space", _space_tables),
     Section(
-        key="distances",
-        title="Distances",
-        link="Distances",
-        make_tables=_distance_tables,
-        note="Two rules can be far apart merely because they break ties differently: see Ties.",
+        "distances",
+        "Which rules elect similar committees?",
+        "Distances",
+        _distance_tables,
+        note="Two rules can be far apart merely because they break ties differently.",
     ),
-    Section(key="ties", title="Ties", link="Ties", make_tables=_tie_tables),
+    Section("ties", "How much do the results owe to tie-breaking?", "Ties", _tie_tables),
 )

@@ -1,8 +1,8 @@
 """Define the plain table that all output is made of, and how numbers are written in one.
 
 Code that has something to show builds a list of *blocks*: tables, paragraphs and commands. Blocks
-hold plain text only. A renderer, in `renderers/`, lays them out for the terminal, Markdown or
-LaTeX, and does all the escaping.
+hold plain text only, in which `phrases.py` can mark the names and rankings. A renderer, in
+`renderers/`, lays them out for the terminal, Markdown or LaTeX, and does all the escaping.
 
 Shares are written without their leading zero, as `.013`. A bare `0` always means exactly zero, so
 a reader can tell "never seen" from `.000`, "seen, but rarely".
@@ -13,12 +13,15 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from math import isfinite
 
+from avr_bench.display.phrases import Name, listed, phrase
 from avr_bench.metrics.core.rule_ranking import Metric
 from avr_bench.metrics.inference.statistics import wilson_interval
 from avr_bench.support.wording import printable
 
 # The mark after a rate, by the state of the rule's claim to satisfy the axiom ("" for no claim).
 CLAIM_MARKS = {"proven": "✓", "refuted": "!", "": ""}
+
+MARGINS_NOTE = "Each rate is followed by the longer arm of its 95% interval."
 
 # Three decimals show too few digits of numbers below this range, and too many above it.
 _LEAST_FOR_DECIMALS = 0.01
@@ -65,6 +68,11 @@ def rate_text(value: float, digits: int = 3) -> str:
     if value == 0:
         return "0"
     return f"{value:.{digits}f}".removeprefix("0")
+
+
+def rate_with_margin(rate: float, low: float, high: float) -> str:
+    """Write a share with the longer arm of its interval, as in `.013±.004`."""
+    return f"{rate_text(rate)}±{rate_text(max(rate - low, high - rate))}"
 
 
 def suits_three_decimals(largest: float) -> bool:
@@ -115,9 +123,9 @@ def interval_text(low: float, high: float, metric: Metric) -> str:
 
 
 def metric_heading(metric: Metric) -> str:
-    """Return the metric's label with an arrow towards its better side, as in `coverage ↑`."""
-    arrow = "↑" if metric.better == "higher" else "↓"
-    return f"{metric.label} {arrow}"
+    """Return a measure's label with an arrow towards its better side, as in `coverage ↑`."""
+    arrow = " ↑" if metric.better == "higher" else " ↓"
+    return phrase(Name.of("measure", metric.label), arrow)
 
 
 def names_text(names: Sequence[str], most: int) -> str:
@@ -126,8 +134,8 @@ def names_text(names: Sequence[str], most: int) -> str:
         named = most - 1
         names = [*names[:named], f"{len(names) - named:,} others"]
     if len(names) <= 1:
-        return "".join(names)
-    return f"{', '.join(names[:-1])} and {names[-1]}"
+        return phrase(*names)
+    return phrase(listed(names[:-1]), " and ", names[-1])
 
 
 def duration_text(seconds: float) -> str:

@@ -1,16 +1,16 @@
-"""Narrow a leaderboard to some of its rules, axioms and distributions, without running anything.
+"""Narrow a leaderboard to some of its rules, axioms, distributions and sizes, without running it.
 
-This serves the options `--rules`, `--axioms` and `--distributions` of `avr-bench report`. A
-leaderboard pools stored counts over its *cells*, each one distribution with one m, k and n.
+This serves the options of `avr-bench report` that select, such as `--rules` and `-k`. A leaderboard
+pools stored counts over its *cells*, each one distribution with one m, k and n.
 
-Dropping a distribution drops its cells, and dropping a rule drops its rows of the counts. Dropping
+Dropping a distribution or size drops its cells, and a rule its rows of the counts. Dropping
 an axiom takes more, since some counts are sums over the axioms. Those are counted again from the
 verdicts that the run stored for each profile. They are read one *chunk* of profiles at a time, and
 the stored data of a chunk is an `Outcome`.
 """
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -61,6 +61,17 @@ def selected_labels(
     return [label for label in entries if label in selected]
 
 
+def selected_sizes(size: str, values: int | Iterable[int], cells: Iterable[Cell]) -> list[int]:
+    """Return a user's values of "m", "k" or "n", after checking that some cell has each."""
+    wanted = list(values) if isinstance(values, Iterable) else [values]
+    known = sorted({getattr(cell, size) for cell in cells} - {None})  # Ballot files have no n.
+    for value in wanted:
+        if value not in known:
+            choices = _labels_text([str(choice) for choice in known]) or "none"
+            raise InputError(f"this run has no {size} = {value!r}. Choose from: {choices}")
+    return sorted(set(wanted))
+
+
 def _labels_by_name(entries: Mapping[str, EntryRecord]) -> dict[str, list[str]]:
     """Return the labels that each valid name selects. A label wins over a group of that name."""
     labels_by_name: dict[str, list[str]] = {}
@@ -85,11 +96,12 @@ class Selection:
     rules: Collection[str] | None = None
     axioms: Collection[str] | None = None
     distributions: Collection[str] | None = None
+    sizes: Mapping[str, Collection[int]] = field(default_factory=dict)  # by "m", "k" or "n"
 
     @property
     def keeps_everything(self) -> bool:
         """Return whether nothing at all is dropped."""
-        return self.rules is None and self.axioms is None and self.distributions is None
+        return self == Selection()
 
     def apply_to(self, board: Leaderboard) -> Leaderboard | None:
         """Return the selected part of the leaderboard.
@@ -103,9 +115,10 @@ class Selection:
             result
             for result in board.cells
             if _is_selected(result.cell.distribution, self.distributions)
+            and all(getattr(result.cell, size) in values for size, values in self.sizes.items())
         ]
         rules = [rule for rule in board.rules if _is_selected(rule, self.rules)]
-        has_axioms = self.axioms is None or not set(self.axioms).isdisjoint(_all_axioms(board))
+        has_axioms = self.axioms is None or not set(self.axioms).isdisjoint(all_axioms(board))
         if not (cells and rules and has_axioms):
             return None
 
@@ -139,8 +152,10 @@ class Selection:
         if self.distributions is not None:
             labels = dict.fromkeys(result.cell.distribution for result in part.cells)
             sentences.append(f"Selected distributions: {_labels_text(labels)}.")
+        for size, values in self.sizes.items():
+            sentences.append(f"Selected {size}: {_labels_text([str(value) for value in values])}.")
         if self.axioms is not None:
-            sentences.append(f"Selected axioms: {_labels_text(_all_axioms(part))}.")
+            sentences.append(f"Selected axioms: {_labels_text(all_axioms(part))}.")
         if len(part.rules) < len(board.rules):
             sentences.append(f"Selected rules: {len(part.rules)} of {len(board.rules)}.")
 
@@ -158,7 +173,7 @@ def _is_selected(label: str, selected: Collection[str] | None) -> bool:
     return selected is None or label in selected
 
 
-def _all_axioms(board: Leaderboard) -> tuple[str, ...]:
+def all_axioms(board: Leaderboard) -> tuple[str, ...]:
     """Return the labels of the leaderboard's committee axioms and its inter-profile axioms."""
     return board.axioms + board.cells[0].inter_profile
 

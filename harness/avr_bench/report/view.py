@@ -6,13 +6,13 @@ A run has one or more leaderboards, each of which ranks the rules over some of i
 """
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from numbers import Real
 from typing import Any
 
 from avr_bench.errors import InputError, known_spelling, unknown
-from avr_bench.report.selection import Names, Selection, selected_labels
+from avr_bench.report.selection import Names, Selection, selected_labels, selected_sizes
 from avr_bench.results.finished_run import Results
 from avr_bench.results.formats.history import RunRecord
 from avr_bench.results.leaderboard import Leaderboard
@@ -31,7 +31,7 @@ class ReportView:
     highlight: str | None = None  # the label of the rule that stands out
     width: float = _DEFAULT_WIDTH  # of each figure, in inches
     history: Sequence[RunRecord] = ()  # recorded runs to plot, oldest first
-    # A leaderboard's planned figures pass through this as they are drawn, so it can show progress.
+    # The planned figures pass through this as they are drawn, so it can show progress.
     track: Callable[[Sequence[Any]], Iterable[Any]] = iter
     # Selecting axioms reads all stored profiles, so each result is kept, by the leaderboard's name.
     _parts: dict[str, Leaderboard | None] = field(default_factory=dict, repr=False, compare=False)
@@ -50,11 +50,13 @@ def checked_view(
     distributions: Names = None,
     highlight: str | None = None,
     width: float | None = None,
+    sizes: Mapping[str, int | Iterable[int] | None] | None = None,
 ) -> ReportView:
     """Return the view with a user's options, or raise an InputError if one cannot be met.
 
     `rules`, `axioms` and `distributions` select by name, and None selects all. `highlight` names a
-    rule that stands out, which is selected too. `width` is in inches.
+    rule that stands out, which is selected too. `width` is in inches. `sizes` selects by "m", "k"
+    and "n".
     """
     if width is None:
         width = _DEFAULT_WIDTH
@@ -78,11 +80,16 @@ def checked_view(
         distributions=selected_labels(
             "distribution", distributions, results.entries("distributions")
         ),
+        sizes={
+            size: selected_sizes(size, values, (result.cell for result in results.cells))
+            for size, values in (sizes or {}).items()
+            if values is not None
+        },
     )
     view = ReportView(selection, highlight, float(width))
     if not selection.keeps_everything and not any(map(view.selected_part, results.boards)):
         raise InputError(
-            "no result has one of those rules, axioms and distributions together: select more"
+            "no result has those rules, axioms, distributions and sizes together: select more"
         )
     return view
 

@@ -83,7 +83,7 @@ def main(arguments: Namespace) -> ExitCode:
         terminal.show(round_blocks)
 
     for path in arguments.save_rounds:
-        elect_rounds.save_counts(counts, path, arguments.force)
+        elect_rounds.save_counts(counts, [*rules, *axioms], path, arguments.force)
         terminal.say(f"Wrote {path}")
     for failure in result.failures:
         terminal.say(f"The {failure}")

@@ -11,13 +11,17 @@ that is elected `after` the change.
 """
 
 from argparse import Namespace
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from avr_bench.display.phrases import Name, Rankings, phrase
+from avr_bench.display.renderers.latex import LatexWriter
 from avr_bench.display.table import Block
 from avr_bench.display.tables import round_tables
+from avr_bench.display.tables.ballot_tables import ballots_table
+from avr_bench.elections.profile_text import marked_lines, names_of
 from avr_bench.errors import InputError
 from avr_bench.plugins.entries import Entry
 from avr_bench.plugins.plugin_kinds import Rule
@@ -28,7 +32,7 @@ from avr_bench.queries.evaluator import Evaluator
 from avr_bench.report.rounds import counts_as_csv
 from avr_bench.support import ownership
 
-_SUFFIXES = ".csv", ".pdf", ".svg"
+_SUFFIXES = ".csv", ".pdf", ".svg", ".tex"
 
 
 class RuleCounts(NamedTuple):
@@ -88,8 +92,42 @@ def blocks_of(counts: Sequence[RuleCounts]) -> Iterator[Block]:
                 yield replace(table, title=f"{table.title}, after that change")
 
 
-def save_counts(counts: Sequence[RuleCounts], path: Path, force: bool) -> None:
-    """Write the actual and the changed counts as a table or a chart, by the file's suffix."""
+def _blocks_for_paper(counts: Sequence[RuleCounts], axioms: Mapping[str, str]) -> Iterator[Block]:
+    """Yield each rule's actual count, and then each violation's changed ballots and count.
+
+    `axioms` has the axioms' labels by their titles.
+    """
+    for actual, changed in counts:
+        yield from round_tables.count_blocks(actual)
+        profile = actual.profile
+        for witness, count in changed:
+            rule = Name.of("rule", count.rule, count.title)
+            axiom = Name.of("axiom", axioms[count.changed_for], count.changed_for)
+            title = phrase("The ballots that change where ", rule, " violates ", axiom)
+            # A real election has hundreds of different ballots, of which only a few are changed.
+            lines = [line for line in marked_lines(profile, count.profile) if line.change]
+            if lines:
+                yield ballots_table(title, lines, profile.n, profile.m, len(witness.before))
+
+            yield phrase(
+                rule,
+                " violates ",
+                axiom,
+                Rankings(f": {witness}. " if witness.sentence else ". "),
+                f"It elects {names_of(profile, witness.before)} before the change, and ",
+                f"{names_of(count.profile, witness.after)} after it.",
+            )
+            table = round_tables.count_table(count)
+            yield replace(table, title=phrase(table.title, ", after that change"))
+
+
+def save_counts(
+    counts: Sequence[RuleCounts], entries: Sequence[Entry[Any]], path: Path, force: bool
+) -> None:
+    """Write the actual and the changed counts as CSV, LaTeX or a chart, by the file's suffix.
+
+    `entries` are the audit's rules and axioms.
+    """
     all_counts = []
     for actual, changed in counts:
         all_counts.append(actual)
@@ -98,6 +136,9 @@ def save_counts(counts: Sequence[RuleCounts], path: Path, force: bool) -> None:
     file_type = path.suffix.lower().removeprefix(".")
     if file_type == "csv":
         data = counts_as_csv(all_counts)
+    elif file_type == "tex":
+        axioms = {entry.title: entry.label for entry in entries if entry.plugin.kind == "axiom"}
+        data = LatexWriter.for_entries(entries).document(_blocks_for_paper(counts, axioms)).encode()
     else:
         # This is imported late, since matplotlib is slow to load.
         from avr_bench.report.figures.round_figures import rounds_drawing

@@ -22,7 +22,7 @@ from avr_bench.cli.printing import running_plugins
 from avr_bench.cli.replay_command import replay_command
 from avr_bench.counterexamples.ballot_forms import BallotForm
 from avr_bench.display.renderers import terminal
-from avr_bench.display.renderers.markup import latex_paragraphs
+from avr_bench.display.renderers.latex import LatexWriter
 from avr_bench.elections.profile import Profile
 from avr_bench.errors import ExitCode, InputError
 from avr_bench.support import ownership
@@ -41,7 +41,7 @@ def main(arguments: Namespace) -> ExitCode:
     rule = explanation.search.rule
     axiom_or_measure = explanation.search.judge
     if explanation.profile and arguments.latex:
-        text = latex_paragraphs(explanation.blocks)
+        text = LatexWriter.for_entries([rule, axiom_or_measure]).document(explanation.blocks)
         ownership.write_output(arguments.latex, text.encode(), arguments.force)
         terminal.say(f"Wrote {arguments.latex}")
     if explanation.profile and arguments.save:

@@ -97,9 +97,8 @@ def explain_from_results(arguments: Namespace) -> Explanation:
         budget = parse_budget(arguments)
     else:
         budget = Budget()  # Stored violations need no search, so by default they have no limit.
-    example = call_with_timeout(
-        suite.settings.timeout, search.find_among, stored_violations(results, plan), budget
-    )
+    cases = stored_violations(results, plan, evaluator)
+    example = call_with_timeout(suite.settings.timeout, search.find_among, cases, budget)
 
     profiles_in_run, violations_stored = stored_counts(results, plan)
     search.tried = profiles_in_run  # "Found no violation" then gives the run's number of profiles.

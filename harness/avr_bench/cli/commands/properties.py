@@ -19,12 +19,11 @@ from avr_bench.cli.printing import in_reading_order, print_as, running_plugins
 from avr_bench.cli.replay_command import replay_command
 from avr_bench.display.file_names import file_stem
 from avr_bench.display.renderers import terminal
-from avr_bench.display.renderers.markup import latex_paragraphs, markdown
+from avr_bench.display.renderers.latex import LatexWriter
+from avr_bench.display.renderers.markup import markdown
 from avr_bench.display.renderers.progress_bar import progress_display
 from avr_bench.display.tables import property_tables
 from avr_bench.errors import ExitCode, InputError
-from avr_bench.report.latex.fitted_latex import fitted_latex
-from avr_bench.report.latex.paper_tables import PAGE_WIDTH
 from avr_bench.suites.loading import Suite
 from avr_bench.support import ownership
 from avr_bench.tabulating.property_cells import PropertyCell
@@ -59,11 +58,12 @@ def main(arguments: Namespace) -> ExitCode:
     table = property_tables.grid_table(cells, suite)
     budget_note = f"The budget of each search was {budget}, with seed {arguments.seed}."
     table = replace(table, notes=[*table.notes, budget_note])
+    latex = LatexWriter.for_entries(suite.listed())
     appendix = list(property_tables.appendix(cells, suite))
     open_cells = list(property_tables.open_cell_tables(cells, suite))
 
     if arguments.format == "latex":
-        print(f"{fitted_latex(table, PAGE_WIDTH)}\n{latex_paragraphs(appendix)}", end="")
+        print(f"{latex.table(table, footnotes=table.notes)}\n{latex.document(appendix)}", end="")
     else:
         blocks = in_reading_order(arguments.format, [table], [*appendix, *open_cells])
         print_as(
@@ -75,14 +75,14 @@ def main(arguments: Namespace) -> ExitCode:
         texts = {
             "properties.md": markdown([table, *open_cells, *appendix]),
             "properties.json": json.dumps(json_data, indent=1) + "\n",
-            "properties.tex": fitted_latex(table, PAGE_WIDTH),
-            "examples.tex": latex_paragraphs(appendix),
+            "properties.tex": latex.table(table, footnotes=table.notes),
+            "examples.tex": latex.document(appendix),
             "replay.txt": _replay_commands(cells, example_paths, suite, out),
         }
         files = {name: text.encode() for name, text in texts.items()}
         files.update(_ballot_files(cells, example_paths))
         ownership.replace_outputs(out, files, arguments.force)
-        terminal.say(f"\nThe tables and examples are in {out}. {out / 'replay.txt'} replays each.")
+        terminal.say(f"\nThe tables and examples are in {out}. Run there, replay.txt replays each.")
     return _report_problems(cells, suite)
 
 
@@ -127,15 +127,18 @@ def _ballot_files(cells: Sequence[PropertyCell], example_paths: _ExamplePaths) -
 def _replay_commands(
     cells: Sequence[PropertyCell], example_paths: _ExamplePaths, suite: Suite, out: Path
 ) -> str:
-    """Return a line for each cell that has an example, with the command that replays it."""
+    """Return a line for each cell that has an example, with the command that replays it.
+
+    The commands are to be run in the folder `out`, so that they still work once it is moved.
+    """
     rules = {rule.label: rule for rule in suite.rules}
     axioms = {axiom.label: axiom for axiom in suite.axioms}
     lines = []
     for cell in cells:
         if cell.example:
-            path = out / example_paths[cell.rule, cell.found_for]
+            path = Path(example_paths[cell.rule, cell.found_for])
             command = replay_command(
-                path, suite, rules[cell.rule], axioms[cell.axiom], cell.example.seed
+                path, suite, rules[cell.rule], axioms[cell.axiom], cell.example.seed, run_in=out
             )
             lines.append(f"{command}\n")
     return "".join(lines)

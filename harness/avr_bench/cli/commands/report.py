@@ -1,7 +1,7 @@
 """The command `avr-bench report`, which makes a web page, figures and LaTeX tables from a run.
 
-The package `report` draws and writes them, into the result folder. This file turns the options into
-a *view*, which says what to draw and how wide, and shows progress while the figures are drawn.
+The package `report` draws and writes them. This file turns the options into a
+*view*, which says what to draw and how wide, and shows progress while the figures are drawn.
 """
 
 from argparse import Namespace
@@ -38,13 +38,16 @@ def main(arguments: Namespace) -> ExitCode:
         distributions=arguments.distributions,
         highlight=arguments.highlight,
         width=arguments.width,
+        sizes={"m": arguments.m, "k": arguments.k, "n": arguments.n},
     )
     view = replace(view, track=_with_progress)  # The report loops over its figures through `track`.
     if arguments.history:
         view = replace(view, history=_runs_of_same_suite(results, arguments.history))
 
     terminal.say(f"Drawing the figures for the run that finished on {results.finished}.")
-    page, *other_files = write_report(results, arguments.force, arguments.trade_off, view)
+    page, *other_files = write_report(
+        results, arguments.force, arguments.trade_off, view, arguments.out
+    )
     suffixes = [path.suffix for path in other_files]
     figures = counted(suffixes.count(".pdf"), "figure")
     tables = counted(suffixes.count(".tex"), "LaTeX table")

@@ -13,19 +13,23 @@ to worst. Last come the *bounds*, yardsticks such as the rules `min` and `max`, 
 
 from collections.abc import Iterator
 
+from avr_bench.display.phrases import Name
 from avr_bench.display.table import NamedTable, Table, value_text
-from avr_bench.metrics.core.rule_ranking import RuleRanking
+from avr_bench.metrics.core.rule_ranking import Metric, RuleRanking
 from avr_bench.results.breakdown import Breakdown, Value
 from avr_bench.results.leaderboard import Leaderboard
 
 
-def tables(board: Leaderboard, by: str = "distribution") -> Iterator[NamedTable]:
+def tables(
+    board: Leaderboard, by: str = "distribution", metric: Metric | None = None
+) -> Iterator[NamedTable]:
     """Yield the table with a column for each value of `by`, unless nothing ranks the rules.
 
-    `by` is "distribution", "m", "k" or "n". The metric is the one that ranks the leaderboard.
+    `by` is "distribution", "m", "k" or "n". By default, the metric is the one that ranks the
+    leaderboard.
     """
-    breakdown = Breakdown.of(board, by)
-    overall = board.main_ranking
+    breakdown = Breakdown.of(board, by, metric)
+    overall = breakdown.overall
     if overall is None:
         return
     by = breakdown.by  # in its standard spelling
@@ -34,7 +38,7 @@ def tables(board: Leaderboard, by: str = "distribution") -> Iterator[NamedTable]
     columns = [_mean_cells(ranking) for ranking in (overall, *breakdown.rule_rankings.values())]
     rows = []
     for r in overall.order:
-        rule = overall.rules[r]
+        rule = Name.of("rule", overall.rules[r])
         means = [column.get(rule, "") for column in columns]
         rows.append([str(overall.ranks.get(r, "")), rule, rank_range_text(breakdown, rule), *means])
 
@@ -65,7 +69,7 @@ def rank_range_text(breakdown: Breakdown, rule: str) -> str:
 def _heading(by: str, value: Value) -> str:
     """Return a column's heading. Ballot files have no n, since each has its own voters."""
     if by == "distribution":
-        return str(value)
+        return Name.of("distribution", str(value))
     return f"{by} = {value or 'as filed'}"
 
 

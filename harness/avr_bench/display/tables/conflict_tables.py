@@ -7,57 +7,28 @@ are known only for the cells (a distribution with one m, k and n) that have few 
 
 from collections.abc import Iterator
 
-from avr_bench.display.table import NamedTable, Table, rate_text
+from avr_bench.display.phrases import listed, names_of_kind
+from avr_bench.display.table import Table, rate_text
 from avr_bench.display.tables.diagnostic_tables import coverage_notes
 from avr_bench.metrics.diagnostics.conflict_pool import Conflicts
-from avr_bench.results.finished_run import Results
 from avr_bench.results.leaderboard import Leaderboard
 from avr_bench.support.wording import counted
 
 
-def tables(results: Results, board: Leaderboard) -> Iterator[NamedTable]:
-    """Yield the leaderboard's conflicts, commonest first, and then a table of stored examples.
+def conflicts_table(board: Leaderboard, conflicts: Conflicts) -> Table:
+    """Return the leaderboard's conflicts, numbered from the commonest."""
+    rows = []
+    for position, (axioms, profiles) in enumerate(conflicts.counts.items(), 1):
+        share = rate_text(profiles / conflicts.profiles, digits=4)
+        rows.append([str(position), listed(names_of_kind("axiom", axioms)), f"{profiles:,}", share])
 
-    Nothing is yielded if none of its cells was searched for conflicts.
-    """
-    if board.conflicts is None:
-        return
-
-    # `results.conflicts` has a dict for each conflict, and `board.conflicts` sums up the search.
-    conflicts = [conflict for conflict in results.conflicts if conflict["board"] == board.name]
-    count_rows = []
-    example_rows = []
-    for position, conflict in enumerate(conflicts, 1):
-        row_start = [str(position), ", ".join(conflict["axioms"])]
-        share = rate_text(conflict["share"], digits=4)
-        count_rows.append([*row_start, f"{conflict['profiles']:,}", share])
-        has_example = bool(conflict["cell"])
-        if has_example:
-            place = f"{conflict['source']} of {conflict['cell']}"
-            example_rows.append([*row_start, place, "; ".join(conflict["ballots"])])
-
-    counts_table = Table(
+    return Table(
         "Axioms that no committee keeps together",
         ["#", "axioms", "profiles", "share"],
-        count_rows or [["", "none", "0", "0"]],
+        rows or [["", "none", "0", "0"]],
         text_columns=2,
-        notes=list(_notes(board, board.conflicts)),
+        notes=list(_notes(board, conflicts)),
     )
-    yield "conflicts", counts_table
-
-    if example_rows:
-        note = (
-            "Each ballot follows its number of voters. Ballots from files, and those of large "
-            "profiles, are not written out."
-        )
-        examples_table = Table(
-            "An example of each conflict",
-            ["#", "axioms", "where", "ballots"],
-            example_rows,
-            text_columns=4,
-            notes=[note],
-        )
-        yield "conflict-examples", examples_table
 
 
 def _notes(board: Leaderboard, conflicts: Conflicts) -> Iterator[str]:

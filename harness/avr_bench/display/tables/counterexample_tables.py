@@ -6,24 +6,22 @@ search adds in what sense the example is the smallest or, if it found none, whic
 climbing found.
 
 A profile is a table of ballots, and a paragraph below says what the rule elects and what is wrong.
-An inter-profile axiom, such as monotonicity, compares two profiles, so the table marks the change:
-
-    voters  ballot         change
-    6       D > A > B > C  -1
-    0       D > C > A > B  +1
 """
 
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from avr_bench.calling.example_text import approval_sentence, describe, reads_approvals
 from avr_bench.calling.lots import draws_lots
 from avr_bench.counterexamples.axiom_tester import AxiomTester, Counterexample
 from avr_bench.counterexamples.exhaustive import Coverage
 from avr_bench.counterexamples.worst_cases import WorstCase, WorstCaseSearch
+from avr_bench.display.phrases import Name, Rankings, listed, phrase
 from avr_bench.display.table import Block, Table
+from avr_bench.display.tables.ballot_tables import ballots_table
 from avr_bench.display.tables.inter_profile_tables import approvals_caveat
 from avr_bench.elections.profile import Approval, Profile
-from avr_bench.elections.profile_text import marked_lines, names_of
+from avr_bench.elections.profile_text import names_of
 from avr_bench.plugins.entries import Entry
 from avr_bench.plugins.plugin_kinds import Axiom, Rule
 from avr_bench.support.wording import counted
@@ -46,26 +44,34 @@ def example_blocks(
     profile = example.profile
     witness = example.witness  # the axiom's evidence of the violation, if it gives any
     changed = witness.changed if witness else None
-    derives_approvals = profile.ranked and _reads_approvals(rule, axiom)
+    text = describe(
+        rule, axiom, profile, changed, approval, example.drawn_tie_order, example.tie_check
+    )
 
-    text = ""
-    if derives_approvals:
-        text += f"{_approval_sentence(approval, len(example.committee))} "
-    if example.seed is not None:
-        text += f"With seed {example.seed}, "
-    text += f"{rule.title} elects {names_of(profile, example.committee)}."
-
+    outcome = phrase(
+        "" if example.seed is None else f"With seed {example.seed}, ",
+        name_of(rule),
+        f" elects {names_of(profile, example.committee)}.",
+    )
     if witness and changed:
-        text += f" {_change_text(profile, changed)}, it elects {names_of(changed, witness.after)}."
-        if derives_approvals and changed.keeps_approvals:
-            text += " Voters keep their approval sets."
+        change = _change_text(profile, changed)
+        outcome = phrase(outcome, f" {change}, it elects {names_of(changed, witness.after)}.")
 
+    lines = [text.setting, Rankings(text.ballot_order), outcome]
     if witness and witness.sentence:
-        text += f"\nThe violation: {witness}."
-    text += f"\n{example.tie_check}"  # This says whether the violation depends on tie-breaking.
-    if derives_approvals and axiom.plugin.inter_profile:
-        text += f"\n{approvals_caveat([rule.title])}"
-    return _profile_table(profile, changed), text
+        lines.append(Rankings(f"The violation: {witness}."))
+    lines.append(str(example.tie_check))  # This says whether the violation depends on tie-breaking.
+    if profile.ranked and reads_approvals(rule, axiom) and axiom.plugin.inter_profile:
+        lines.append(approvals_caveat([name_of(rule)]))
+
+    title = phrase(name_of(rule), " violates ", name_of(axiom))
+    table = ballots_table(title, text.lines, profile.n, profile.m, len(example.committee))
+    return table, listed(filter(None, lines), "\n")
+
+
+def name_of(entry: Entry[Any]) -> Name:
+    """Return an entry's label as a name, with any parameters that are not the defaults."""
+    return Name.of(entry.plugin.kind, entry.label, entry.title)
 
 
 def _change_text(profile: Profile, changed: Profile) -> str:
@@ -90,20 +96,23 @@ def worst_case_blocks(worst: WorstCase, search: WorstCaseSearch) -> Iterator[Blo
     """
     if len(worst.curve) > 1:
         yield _worst_by_seats_table(worst, search)
-    yield _profile_table(worst.profile, changed=None)
 
     rule = search.rule
     measure = search.measure
-    text = ""
-    if worst.profile.ranked and _reads_approvals(rule, measure):
-        text += f"{_approval_sentence(search.evaluator.settings.approval, len(worst.committee))} "
-    if draws_lots(rule):
-        text += f"With seed {search.seed}, "
-    yield text + (
-        f"{rule.title} elects {names_of(worst.profile, worst.committee)}, whose {measure.title} "
-        f"is {worst.value:.6g}; {measure.plugin.better} is better. "
-        "This is under the rule's own tie order, and worse profiles may exist."
+    profile = worst.profile
+    approval = search.evaluator.settings.approval
+    text = describe(rule, measure, profile, None, approval, worst.drawn_tie_order, tie_check=None)
+    title = phrase("The worst ", name_of(measure), " found for ", name_of(rule))
+    yield ballots_table(title, text.lines, profile.n, profile.m, len(worst.committee))
+
+    outcome = phrase(
+        f"With seed {search.seed}, " if draws_lots(rule) else "",
+        name_of(rule),
+        f" elects {names_of(profile, worst.committee)}, whose ",
+        name_of(measure),
+        f" is {worst.value:.6g}; {measure.plugin.better} is better. Worse profiles may exist.",
     )
+    yield listed(filter(None, [text.setting, text.ballot_order, outcome]), "\n")
 
     yield _searched_sizes_paragraph(worst)
 
@@ -189,8 +198,8 @@ def proof_blocks(coverage: Coverage, trials: AxiomTester) -> Iterator[Block]:
 def _assumption_paragraphs(coverage: Coverage, trials: AxiomTester) -> Iterator[str]:
     """Yield the ballots and tie order that an exhaustive search assumed, and what it left out."""
     ballots = f"The ballots were all {coverage.form.meaning}."
-    if coverage.form.ranked and _reads_approvals(trials.rule, trials.axiom):
-        ballots += f" {_approval_sentence(trials.evaluator.settings.approval, 'k')}"
+    if coverage.form.ranked and reads_approvals(trials.rule, trials.axiom):
+        ballots += f" {approval_sentence(trials.evaluator.settings.approval, 'k')}"
     yield (
         f"{ballots} The tie order was `ties: {trials.rule.ties}`. Each multiset of ballots was "
         "tried in one order: alphabetical, with equal ballots on one line. A rule or axiom that "
@@ -206,40 +215,6 @@ def _assumption_paragraphs(coverage: Coverage, trials: AxiomTester) -> Iterator[
         first_size, reason = next(iter(coverage.skipped.items()))
         sizes = counted(len(coverage.skipped), "size")
         yield f"Skipped, and so not cleared: {sizes}, starting with {first_size} ({reason})."
-
-
-def _profile_table(profile: Profile, changed: Profile | None) -> Table:
-    """Return the ballots with their voters, and how many each gains or loses in `changed`."""
-    lines = marked_lines(profile, changed)
-    headings = ["voters", "ballot"]
-    rows = [[f"{line.voters:,}", line.ballot] for line in lines]
-    if any(line.change for line in lines):
-        headings.append("change")
-        for row, line in zip(rows, lines, strict=True):
-            row.append(f"{line.change:+,}" if line.change else "")
-
-    title = (
-        f"{profile.title}: {counted(profile.n, 'voter')}, {profile.m} alternatives, "
-        f"{counted(profile.seats or 0, 'seat')}"
-    )
-    return Table(title, headings, rows, text_columns=len(headings))
-
-
-def _reads_approvals(rule: Entry[Rule], axiom_or_measure: Entry[Any]) -> bool:
-    """Return whether the rule, or the axiom or measure, reads ballots as sets of approvals."""
-    if rule.plugin.reads_only_approvals:
-        return True
-    # For an inter-profile axiom, `needs` says only that rankings are not required.
-    is_inter_profile = getattr(axiom_or_measure.plugin, "inter_profile", False)
-    return axiom_or_measure.plugin.needs == "approvals" and not is_inter_profile
-
-
-def _approval_sentence(approval: Approval, k: int | str) -> str:
-    """Say which alternatives of a ranking voters approve. `k` is the seats, or the letter k."""
-    if approval == "listed":
-        return "Voters approve all that they list."
-    top = k if approval == "top-k" else approval
-    return f"Voters approve their top {top}."
 
 
 def number_ranges_text(numbers: Iterable[int]) -> str:

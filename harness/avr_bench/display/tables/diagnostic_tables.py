@@ -13,6 +13,7 @@ from itertools import combinations
 
 import numpy as np
 
+from avr_bench.display.phrases import Name, listed, names_of_kind
 from avr_bench.display.table import NamedTable, Table, rate_text
 from avr_bench.results.leaderboard import Leaderboard
 from avr_bench.support.wording import counted
@@ -43,7 +44,7 @@ def axiom_tables(board: Leaderboard) -> Iterator[NamedTable]:
 def _can_and_must_table(board: Leaderboard, coverage: list[str]) -> Table:
     """Return the highest and the lowest violation rate that any rule could have on each axiom."""
     rows = [
-        [row["axiom"], rate_text(row["can"]), rate_text(row["must"])]
+        [Name.of("axiom", row["axiom"]), rate_text(row["can"]), rate_text(row["must"])]
         for row in board.denominators()
     ]
     note = (
@@ -69,7 +70,7 @@ def _implications_table(diagnosed: Leaderboard, coverage: list[str]) -> Table:
             for b, other in enumerate(axioms)
             if b != a and was_violated[b] and counterexamples[a, b] == 0
         ]
-        rows.append([axiom, ", ".join(implied) or "none"])
+        rows.append([Name.of("axiom", axiom), listed(names_of_kind("axiom", implied)) or "none"])
 
     note = (
         "Every committee that kept the first also kept the others, on the profiles seen. That is "
@@ -110,7 +111,7 @@ def _tie_sensitivity_table(board: Leaderboard, coverage: list[str]) -> Table | N
         violation_rates = [
             rate_text(row[key], digits=4) for key in ("avr", "best", "mean", "worst")
         ]
-        rows.append([row["rule"], rate_text(row["tied"]), *violation_rates])
+        rows.append([Name.of("rule", row["rule"]), rate_text(row["tied"]), *violation_rates])
     if not rows:
         return None
 
@@ -155,7 +156,7 @@ def _tie_distances_table(diagnosed: Leaderboard, coverage: list[str]) -> Table |
 
     rows = []
     for pair in notable_pairs[:_MOST_PAIRS]:
-        labels = [diagnosed.rules[r] for r in pair]
+        labels = [Name.of("rule", diagnosed.rules[r]) for r in pair]
         least_text = "" if np.isnan(least[pair]) else rate_text(least[pair])
         rows.append([*labels, rate_text(as_run[pair]), rate_text(independent[pair]), least_text])
 

@@ -17,7 +17,16 @@ This file also has the caveats about these axioms, which other commands print to
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from avr_bench.display.table import CLAIM_MARKS, NamedTable, Table, rate_text, rates_note
+from avr_bench.display.phrases import Name, listed, names_of_kind, phrase
+from avr_bench.display.table import (
+    CLAIM_MARKS,
+    MARGINS_NOTE,
+    NamedTable,
+    Table,
+    rate_text,
+    rate_with_margin,
+    rates_note,
+)
 from avr_bench.display.tables.measure_tables import SIGNIFICANCE_MEANING, ranked_rows
 from avr_bench.metrics.core.rule_ranking import RuleRanking
 from avr_bench.metrics.rates.inter_profile_pool import InterProfilePool
@@ -29,10 +38,12 @@ _NOT_APPLICABLE = "n/a"
 
 def approvals_caveat(rules: Sequence[str]) -> str:
     """Return the warning that these approval rules were judged on rankings."""
-    return (
-        f"These ballots are rankings, of which {', '.join(rules)} read only the approvals. Moving "
-        "one alternative up can take another's approval away, and voters compare committees by "
-        "their rankings. So a violation here refutes no theorem about approval ballots."
+    return phrase(
+        "These ballots are rankings, of which ",
+        listed(rules),
+        " read only the approvals. Moving one alternative up can take another's approval away, and "
+        "voters compare committees by their rankings. So a violation here refutes no theorem about "
+        "approval ballots.",
     )
 
 
@@ -49,10 +60,13 @@ def lower_bound_notes(board: Leaderboard) -> list[str]:
     return [f"{search_caveat(searching_axioms)} Rates and means over them are lower bounds."]
 
 
-def tables(board: Leaderboard, approval_rules: Sequence[str]) -> Iterator[NamedTable]:
+def tables(
+    board: Leaderboard, approval_rules: Sequence[str], with_intervals: bool = False
+) -> Iterator[NamedTable]:
     """Yield the ranking by IVR and the rates by axiom, if there are inter-profile axioms.
 
-    `approval_rules` are the labels of the run's rules that read only approvals.
+    `approval_rules` are the labels of the run's rules that read only approvals. If `with_intervals`
+    is set, a third table gives each rate with its margin of error.
     """
     pooled = board.inter_profile
     if not pooled:
@@ -67,6 +81,11 @@ def tables(board: Leaderboard, approval_rules: Sequence[str]) -> Iterator[NamedT
     if judged_approval_rules and board.cells[0].cell.ranked:
         caveats = [*caveats, approvals_caveat(judged_approval_rules)]
     yield "inter-profile-by-axiom", _rates_table(pooled, board.observations, caveats)
+    if with_intervals:
+        table = _rates_table(
+            pooled, board.observations, [MARGINS_NOTE, *caveats], with_intervals=True
+        )
+        yield "inter-profile-by-axiom-intervals", table
 
 
 def _ranking_table(pooled: InterProfilePool, ranking: RuleRanking, caveats: list[str]) -> Table:
@@ -89,29 +108,37 @@ def _ranking_table(pooled: InterProfilePool, ranking: RuleRanking, caveats: list
     )
 
 
-def _rates_table(pooled: InterProfilePool, observations: int, caveats: list[str]) -> Table:
+def _rates_table(
+    pooled: InterProfilePool, observations: int, caveats: list[str], with_intervals: bool = False
+) -> Table:
     """Return each rule's rate on each axiom, above a row of how often each axiom applied."""
-    rows = []
+    rows: list[list[str]] = []
     for rule, by_axiom in pooled.rates.items():
-        cells = [_rate_cell(by_axiom.get(axiom), pooled.profiles) for axiom in pooled.axioms]
-        rows.append([rule, *cells])
+        cells = [
+            _rate_cell(by_axiom.get(axiom), pooled.profiles, with_intervals)
+            for axiom in pooled.axioms
+        ]
+        rows.append([Name.of("rule", rule), *cells])
     rows.append(["applied", *(_applied_cell(pooled, axiom) for axiom in pooled.axioms)])
 
     return Table(
         "Violation rate by inter-profile axiom",
-        ["rule", *pooled.axioms],
+        ["rule", *names_of_kind("axiom", pooled.axioms)],
         rows,
         footer_rows=1,
         notes=[_rates_legend(pooled, observations), *caveats],
     )
 
 
-def _rate_cell(result: Mapping[str, Any] | None, all_profiles: int) -> str:
+def _rate_cell(result: Mapping[str, Any] | None, all_profiles: int, with_interval: bool) -> str:
     """Write one rule's result on one axiom, such as `.013*`. None means not applicable."""
     if result is None:
         return _NOT_APPLICABLE
     star = "*" if result["profiles"] < all_profiles else ""
-    return rate_text(result["rate"]) + star + CLAIM_MARKS[result["claim"] or ""]
+    text = rate_text(result["rate"])
+    if with_interval:
+        text = rate_with_margin(result["rate"], result["low"], result["high"])
+    return text + star + CLAIM_MARKS[result["claim"] or ""]
 
 
 def _applied_cell(pooled: InterProfilePool, axiom: str) -> str:

@@ -13,12 +13,15 @@ the rule numbers from best to worst, with the bounds last.
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
+from avr_bench.display.phrases import Name, names_of_kind
 from avr_bench.display.table import (
     CLAIM_MARKS,
+    MARGINS_NOTE,
     Table,
     distance_text,
     duration_text,
     rate_text,
+    rate_with_margin,
     rates_note,
 )
 from avr_bench.display.tables import breakdown_tables, inter_profile_tables, measure_tables
@@ -46,7 +49,7 @@ class _Column(NamedTuple):
 def leaderboard_table(board: Leaderboard, brief: bool = False) -> Table:
     """Return the table of rules, best first, with their AVR, its interval and further columns.
 
-    A `brief` table, which must fit a column of a paper, lacks the families' means and the time.
+    A `brief` table, which is for one column of a paper, lacks the families' means and the time.
 
         #  rule     AVR       95% CI  sig.  ranks  propor.    time
         1  borda  .0158  .0112–.0221   yes    1–3    .0031  1.1 µs
@@ -104,20 +107,29 @@ def _abbreviated(family: str) -> str:
     return f"{family[:letters]}."
 
 
-def rates_by_axiom_table(board: Leaderboard) -> Table:
-    """Return each rule's violation rate on each axiom, marked where the rule makes a claim."""
+def rates_by_axiom_table(board: Leaderboard, with_intervals: bool = False) -> Table:
+    """Return each rule's violation rate on each axiom, marked where the rule makes a claim.
+
+    If `with_intervals` is set, each rate is followed by the longer arm of its 95% interval.
+    """
+    lows, highs = wilson_interval(board.rates, board.observations)
     rows = []
     for r in board.order:
-        rates_and_claims = zip(board.rates[r], board.claims[r], strict=True)
-        cells = [rate_text(share) + CLAIM_MARKS[claim] for share, claim in rates_and_claims]
-        rows.append([board.rules[r], *cells])
+        cells = []
+        for rate, low, high, claim in zip(
+            board.rates[r], lows[r], highs[r], board.claims[r], strict=True
+        ):
+            text = rate_with_margin(rate, low, high) if with_intervals else rate_text(rate)
+            cells.append(text + CLAIM_MARKS[claim])
+        rows.append([Name.of("rule", board.rules[r]), *cells])
 
+    notes = [rates_note(board.observations, set(board.claims.flat))]
     return Table(
         "Violation rate by axiom",
-        ["rule", *board.axioms],
+        ["rule", *names_of_kind("axiom", board.axioms)],
         rows,
         footer_rows=sum(board.bounds),
-        notes=[rates_note(board.observations, set(board.claims.flat))],
+        notes=[MARGINS_NOTE, *notes] if with_intervals else notes,
     )
 
 
@@ -139,7 +151,7 @@ def distance_table(board: Leaderboard, matrix: Floats, title: str, top: int | No
     for i, r in enumerate(order):
         distances = [distance_text(matrix[r, better], largest) for better in order[:i]]
         blanks = [""] * (len(order) - i - 1)
-        rows.append([positions[i], board.rules[r], *distances, "–", *blanks])
+        rows.append([positions[i], Name.of("rule", board.rules[r]), *distances, "–", *blanks])
     headings = ["", "rule", *positions]
     return Table(title, headings, rows, text_columns=2, notes=[distance_note(board)])
 
@@ -150,7 +162,7 @@ def learned_models_table(results: Results) -> Table:
     for model in results.manifest["models"]:
         if model["summary"]:
             trained_on = "{distribution}, m={m}, k={k}".format(**model["trained_on"])
-            rows.append([model["rule"], trained_on, model["summary"]])
+            rows.append([Name.of("rule", model["rule"]), trained_on, model["summary"]])
     return Table("Learned models", ["rule", "trained on", "model"], rows, text_columns=3)
 
 

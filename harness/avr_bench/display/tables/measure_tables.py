@@ -17,6 +17,7 @@ from collections.abc import Iterator, Mapping
 from math import isfinite
 from typing import Any
 
+from avr_bench.display.phrases import Name, phrase
 from avr_bench.display.table import (
     NamedTable,
     Table,
@@ -46,7 +47,7 @@ def ranked_rows(ranking: RuleRanking) -> list[list[str]]:
     return [
         [
             str(row["rank"] or ""),
-            row["rule"],
+            Name.of("rule", row["rule"]),
             value_text(row["mean"], ranking.metric),
             interval_text(row["low"], row["high"], ranking.metric),
             _BEATS_NEXT[row["beats_next"]],
@@ -72,7 +73,7 @@ def ranking_table(board: Leaderboard, ranking: RuleRanking) -> Table:
         )
 
     return Table(
-        f"{metric.label}: {counted(ranking.profiles, 'profile')}",
+        phrase(Name.of("measure", metric.label), f": {counted(ranking.profiles, 'profile')}"),
         headings,
         rows,
         text_columns=2,
@@ -97,7 +98,7 @@ def _means_table(board: Leaderboard) -> Table:
         {row["rule"]: _mean_cell(row, ranking.metric) for row in ranking.rows()}
         for ranking in rankings
     ]
-    rules = [board.rules[r] for r in board.order]
+    rules = [Name.of("rule", board.rules[r]) for r in board.order]
 
     notes = [
         "↑: higher is better. ↓: lower is better. Each mean is followed by the longer arm of its "
@@ -126,7 +127,7 @@ def _mean_cell(row: Mapping[str, Any], metric: Metric) -> str:
 def _reaching_best_table(board: Leaderboard) -> Table | None:
     """Return how often each rule reaches each measure's best value, or None if none is known."""
     headings = ["rule"]
-    rows = [[board.rules[r]] for r in board.order]
+    rows: list[list[str]] = [[Name.of("rule", board.rules[r])] for r in board.order]
     footer = ["best achievable mean"]
     notes = ["The share of profiles on which no committee has a better value than the rule's."]
 

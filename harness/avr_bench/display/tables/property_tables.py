@@ -13,6 +13,7 @@ One example can refute several cells of a rule, since a violation of an axiom al
 stronger one. It is printed once, for the axiom whose search found it (`cell.found_for`).
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -21,8 +22,13 @@ from typing import Any, NamedTuple
 from avr_bench.calling.tie_checks import Clarity
 from avr_bench.counterexamples.axiom_tester import Counterexample
 from avr_bench.counterexamples.ballot_forms import BallotForm
+from avr_bench.display.phrases import Anchor, Reference, listed, phrase
 from avr_bench.display.table import Block, Table
-from avr_bench.display.tables.counterexample_tables import example_blocks, number_ranges_text
+from avr_bench.display.tables.counterexample_tables import (
+    example_blocks,
+    name_of,
+    number_ranges_text,
+)
 from avr_bench.plugins.entries import Entry
 from avr_bench.suites.loading import Suite
 from avr_bench.support.wording import counted
@@ -105,17 +111,27 @@ def _cell_text(
     cell: PropertyCell, example_numbers: Mapping[_ExampleKey, int] | None, footnotes: list[str]
 ) -> str:
     """Return a cell's mark, such as `no (3)! C [1]`, where `!` means a wrong claim."""
-    text = _STATUS_MARKS[cell.status].symbol
+    parts = [_STATUS_MARKS[cell.status].symbol]
     if cell.example and example_numbers is not None:
-        text += f" ({example_numbers[cell.rule, cell.found_for]})"
+        key = cell.rule, cell.found_for
+        parts += [" (", Reference.to(_example_id(key), str(example_numbers[key])), ")"]
     if cell.example and cell.claimed:
-        text += "!"
+        parts.append("!")
     if cell.ballots:
-        text += f" {_BALLOT_MARKS[cell.ballots].symbol}"
+        parts.append(f" {_BALLOT_MARKS[cell.ballots].symbol}")
     if conditions := _conditions(cell):
         references = [str(1 + footnotes.index(condition)) for condition in conditions]
-        text += f" [{','.join(references)}]"
-    return text
+        parts.append(f" [{','.join(references)}]")
+    return phrase(*parts)
+
+
+def _example_id(key: _ExampleKey) -> str:
+    """Return the text that identifies an example in cross-references, such as `stv:jr`.
+
+    Labels may hold any character, so any other than a plain one is replaced by its code point.
+    """
+    plain = [re.sub(r"[^A-Za-z0-9-]", lambda match: f".{ord(match[0]):x}.", label) for label in key]
+    return ":".join(plain)
 
 
 def _conditions(cell: PropertyCell) -> list[str]:
@@ -232,13 +248,14 @@ def appendix(cells: Sequence[PropertyCell], suite: Suite) -> Iterator[Block]:
             cell.example, rules[cell.rule], axioms[cell.axiom], suite.settings.approval
         )
         further_axioms = [
-            axioms[other.axiom].title
+            name_of(axioms[other.axiom])
             for other in cells
             if other is not cell and (other.rule, other.found_for) == key
         ]
         if further_axioms:
-            explanation += f"\nIt also violates {', '.join(further_axioms)}."
-        yield replace(table, title=f"({example_numbers[key]}) {table.title}")
+            explanation = phrase(explanation, "\nIt also violates ", listed(further_axioms), ".")
+        anchor = Anchor.at(_example_id(key), f"({example_numbers[key]})")
+        yield replace(table, title=phrase(anchor, " ", table.title))
         yield explanation
 
 
@@ -314,4 +331,4 @@ def _example_json(example: Counterexample, position: int, file: str | None) -> d
 
 def _titles(entries: Sequence[Entry[Any]]) -> dict[str, str]:
     """Return, by label, each title: the label with any parameters that are not the defaults."""
-    return {entry.label: entry.title for entry in entries}
+    return {entry.label: name_of(entry) for entry in entries}

@@ -18,6 +18,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import Any, NamedTuple
 
+from avr_bench.display.phrases import Name, phrase
 from avr_bench.display.table import Block, Table, names_text
 from avr_bench.kernels.recording import Round
 from avr_bench.queries.counting_rounds import Count
@@ -138,10 +139,10 @@ def count_table(count: Count, changed: Count | None = None) -> Table:
     then stands beside round 1, and so on.
     """
     counts = {"": count}  # The key is the mark that follows the numbers of a count's rounds.
-    title = f"The count of {count.title}"
+    title = phrase("The count of ", Name.of("rule", count.rule, count.title))
     if changed:
         counts[_PRIME] = changed
-        title += f", with the changed one ({_PRIME}) beside it"
+        title = phrase(title, f", with the changed one ({_PRIME}) beside it")
 
     columns = _interleaved_rounds(counts)
     rounds = [column.recorded for column in columns]

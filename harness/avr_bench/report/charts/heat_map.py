@@ -14,6 +14,7 @@ Lengths are in typographic points from the figure's upper left corner, unless no
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -35,6 +36,9 @@ from avr_bench.report.charts.style import HIGHLIGHT_BOX
 
 VIOLATION_RATE = Metric("violation rate", is_rate=True)  # on one axiom
 DISTANCE = Metric("distance")  # between two rules' committees
+RANK = Metric("rank")  # of a rule
+# These are matplotlib's arguments for shades from 0 to 1. They stop short of the darkest blue.
+SHADING: dict[str, Any] = {"cmap": "Blues", "vmin": 0, "vmax": 1.05}
 
 _ROW_LABEL_SHARE = 0.46  # the most of the figure's width that rows' labels may take
 _LONGEST_ROTATED_LABEL = 15  # in font sizes
@@ -102,8 +106,8 @@ class HeatMap:
         layout = self._layout(sheet, texts)
 
         bottom = MARGIN + layout.bands * layout.band_height + sheet.text_height(self.xlabel)
-        colour_bar_room = 0 if layout.has_numbers else _COLOUR_BAR_ROOM + 2 * sheet.line_height
-        figure = sheet.new_figure(bottom + MARGIN + colour_bar_room)
+        bar_room = 0 if layout.has_numbers else colour_bar_room(sheet)
+        figure = sheet.new_figure(bottom + MARGIN + bar_room)
 
         for band in range(layout.bands):
             columns = slice(band * layout.columns_per_band, (band + 1) * layout.columns_per_band)
@@ -119,7 +123,7 @@ class HeatMap:
 
         self._label_axes(figure, sheet, layout, bottom)
         if not layout.has_numbers:
-            self._draw_colour_bar(figure, sheet, scale, top=bottom + _COLOUR_BAR_GAP)
+            draw_colour_bar(figure, sheet, scale, self.metric.label, top=bottom)
         return figure
 
     def _texts(self) -> list[list[str]]:
@@ -132,6 +136,8 @@ class HeatMap:
     def _value_text(self, value: float) -> str:
         if np.isnan(value):
             return ""
+        if self.metric is RANK:
+            return f"{value:.0f}"
         return rate_text(value) if self.metric.is_rate else value_text(value, self.metric)
 
     def _scale(self) -> Scale:
@@ -213,23 +219,32 @@ class HeatMap:
             ylabel = sheet.fit_text(self.ylabel, layout.cells_height, most_lines=1)
             add_text(figure, x, MARGIN + layout.cells_height / 2, ylabel, rotation=90)
 
-    def _draw_colour_bar(
-        self, figure: StyledFigure, sheet: Sheet, scale: Scale, top: float
-    ) -> None:
-        """Draw a bar of all shades over the middle three fifths of the width, with its labels."""
-        width = 0.6 * sheet.width
-        axes = add_axes(figure, 0.2 * sheet.width, top, width, _COLOUR_BAR_HEIGHT)
-        shades = np.linspace(0, 1, _COLOUR_BAR_STEPS)[None]
-        _shade_cells(axes, shades, row_edges=np.array([0.0, 1.0]), border_colour="face")
 
-        ticks = scale.ticks_that_fit(sheet, width, "x")
-        positions = [_COLOUR_BAR_STEPS * scale.position(value) for value in ticks]
-        axes.set_xticks(positions, ticks.values())
+def colour_bar_room(sheet: Sheet) -> float:
+    """Return the height that `draw_colour_bar` takes up."""
+    return _COLOUR_BAR_ROOM + 2 * sheet.line_height
 
-        # The ticks' labels take the first line below the bar, and the metric's label the second.
-        text_top = top + (_COLOUR_BAR_HEIGHT + _COLOUR_BAR_TICK_ROOM)
-        label = sheet.fit_text(self.metric.label, 0.9 * sheet.width, most_lines=1)
-        add_text(figure, sheet.width / 2, text_top + 1.5 * sheet.line_height, label)
+
+def draw_colour_bar(
+    figure: StyledFigure, sheet: Sheet, scale: Scale, label: str, top: float
+) -> None:
+    """Draw a bar of all shades over the middle three fifths of the width, with its labels."""
+    top += _COLOUR_BAR_GAP
+    width = 0.6 * sheet.width
+    axes = add_axes(figure, 0.2 * sheet.width, top, width, _COLOUR_BAR_HEIGHT)
+    shades = np.linspace(0, 1, _COLOUR_BAR_STEPS)[None]
+    _shade_cells(axes, shades, row_edges=np.array([0.0, 1.0]), border_colour="face")
+
+    ticks = scale.ticks_that_fit(sheet, width, "x")
+    positions = [_COLOUR_BAR_STEPS * scale.position(value) for value in ticks]
+    axes.set_xticks(positions, ticks.values())
+
+    # The ticks' labels take the first line below the bar, and the label the second.
+    text_top = top + (_COLOUR_BAR_HEIGHT + _COLOUR_BAR_TICK_ROOM)
+    if scale.kind == "root":
+        label += " (square-root scale)"
+    label = sheet.fit_text(label, 0.9 * sheet.width, most_lines=1)
+    add_text(figure, sheet.width / 2, text_top + 1.5 * sheet.line_height, label)
 
 
 def _shade_cells(axes: Axes, shades: Floats, row_edges: Floats, border_colour: str) -> None:
@@ -239,14 +254,7 @@ def _shade_cells(axes: Axes, shades: Floats, row_edges: Floats, border_colour: s
     """
     column_edges = np.arange(shades.shape[1] + 1)
     axes.pcolormesh(
-        column_edges,
-        row_edges,
-        shades,
-        cmap="Blues",
-        vmin=0,
-        vmax=1.05,  # This stops short of the darkest blue.
-        edgecolors=border_colour,
-        linewidth=0.5,
+        column_edges, row_edges, shades, edgecolors=border_colour, linewidth=0.5, **SHADING
     )
     axes.set_ylim(row_edges[-1], 0)
     axes.spines[:].set_visible(False)

@@ -23,7 +23,7 @@ from matplotlib.lines import Line2D
 
 from avr_bench.display.table import Table, metric_heading, value_text
 from avr_bench.metrics.core.rule_ranking import AVR, Metric
-from avr_bench.report.charts.scales import Scale, scale_of, scale_through
+from avr_bench.report.charts.scales import Scale, axis_label, scale_of, scale_through
 from avr_bench.report.charts.sheet import (
     MARGIN,
     Sheet,
@@ -76,6 +76,7 @@ class _Grid:
     """The sizes and positions of a chart's panels on one sheet."""
 
     x_scale: Scale
+    ylabel: str  # fitted to the panels' height
     titles: list[str]  # fitted to the panels' width
     rows: int
     columns: int
@@ -115,7 +116,7 @@ class LineChart:
 
     def numbers(self) -> Table:
         """Return a table with a row for each line of each panel, and a column for each x."""
-        xs = self._x_values()
+        xs = self.x_values()
         has_titles = any(self.panels)
         rows = []
         for title, curves in self.panels.items():
@@ -137,7 +138,7 @@ class LineChart:
 
     def draw(self, sheet: Sheet) -> StyledFigure:
         """Draw the panels, the labels of the axes and the legend at the sheet's width."""
-        xs = self._x_values()
+        xs = self.x_values()
         y_scales = self._y_scales()
         grid = self._grid(sheet, xs, y_scales)
 
@@ -147,7 +148,8 @@ class LineChart:
         symbols = {mark.meaning: mark.symbol for mark in chain(*self.marks.values())}
         legend = _Legend(sheet, [*line_names, *symbols])
 
-        xlabel = sheet.fit_text(self.xlabel, sheet.width - grid.left - MARGIN)
+        xlabel = f"{self.xlabel} (log scale)" if grid.x_scale.kind == "log" else self.xlabel
+        xlabel = sheet.fit_text(xlabel, sheet.width - grid.left - MARGIN)
         xlabel_height = sheet.text_height(xlabel)
         figure = sheet.new_figure(grid.bottom + xlabel_height + legend.height + MARGIN)
 
@@ -167,15 +169,15 @@ class LineChart:
         centre = (grid.left + sheet.width - MARGIN) / 2
         add_text(figure, centre, grid.bottom + xlabel_height / 2, xlabel)
         if not self.panel_metrics:
-            ylabel = sheet.fit_text(self.metric.label, grid.bottom - 2 * MARGIN, most_lines=1)
-            add_text(figure, MARGIN + sheet.line_height / 2, grid.bottom / 2, ylabel, rotation=90)
+            x = MARGIN + sheet.text_height(grid.ylabel) / 2
+            add_text(figure, x, grid.bottom / 2, grid.ylabel, rotation=90)
 
         samples = [Line2D([], [], **self._line_style(sheet, name)) for name in line_names]
         samples += [_symbol_artist(sheet, symbol, [], []) for symbol in symbols.values()]
         legend.add_to(figure, samples)
         return figure
 
-    def _x_values(self) -> list[Any]:
+    def x_values(self) -> list[Any]:
         """Return all lines' x values: numbers in rising order, or words as they first occur."""
         all_curves = (curve for curves in self.panels.values() for curve in curves.values())
         xs = list(dict.fromkeys(chain.from_iterable(all_curves)))
@@ -214,7 +216,10 @@ class LineChart:
         most_columns = 1 if has_words or has_wide_ticks else sheet.panels_across
         rows, columns = split_evenly(len(self.panels), most_columns)
 
-        ylabel_room = 0 if self.panel_metrics else sheet.line_height + _LABEL_GAP
+        # The panels' height depends on this label's lines, so it is fitted to their least height.
+        least_height = rows * _LOWEST_PANEL * sheet.font_size + 2 * sheet.line_height
+        ylabel = sheet.fit_text(axis_label(self.metric), least_height, most_lines=3)
+        ylabel_room = 0 if self.panel_metrics else sheet.text_height(ylabel) + _LABEL_GAP
         left = MARGIN + y_ticks_width + _Y_TICK_ROOM + ylabel_room
         x_scale = self._x_scale(sheet, xs, room=sheet.width - left)
 
@@ -239,6 +244,7 @@ class LineChart:
         bottom = MARGIN + rows * (title_height + height) + (rows - 1) * _ROW_GAP + x_ticks_height
         return _Grid(
             x_scale=x_scale,
+            ylabel=ylabel,
             titles=titles,
             rows=rows,
             columns=columns,

@@ -8,6 +8,7 @@ All lengths are in typographic points, and positions are counted from a figure's
 """
 
 import io
+import re
 import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -27,7 +28,6 @@ from matplotlib.textpath import text_to_path
 
 from avr_bench.display.table import on_one_line
 from avr_bench.kernels.arrays import Floats
-from avr_bench.report.charts.line_breaking import break_lines
 from avr_bench.report.charts.pdf import TrueTypeCanvas
 from avr_bench.report.charts.style import MATPLOTLIB_SETTINGS, POINTS_PER_INCH
 
@@ -39,6 +39,9 @@ _NARROWEST_PANEL = 15  # in font sizes
 # A label is shortened one character at a time, so that starts from a length that is still quick.
 _LONGEST_SHORTENED_LABEL = 200  # characters
 _SHORTEST_SHORTENED_LABEL = 3  # characters, which leaves one before the ellipsis and two after
+# Labels such as `thiele(weights=[1, 1])` have few spaces. So a line may also end after one of - _ /
+# and after a bracket within a word. This pattern matches the empty string at those places.
+_BREAK_POINTS = r"(?<=[-_ /])|(?<=\S\()"
 _UNIT_FONT = FontProperties(family=["DejaVu Sans"], style="normal", weight="normal", size=1)
 
 
@@ -133,15 +136,26 @@ class Sheet:
         values of a parameter differ only at the end.
         """
         text = on_one_line(text)
-        lines = break_lines(text, room, self.text_width)
+        lines = self._break_lines(text, room)
         length = min(len(text), _LONGEST_SHORTENED_LABEL)
         while len(lines) > most_lines and length > _SHORTEST_SHORTENED_LABEL:
             length -= 1
             start_length = length // 3
             end_length = length - start_length
             shortened = f"{text[:start_length]}…{text[-end_length:]}"
-            lines = break_lines(shortened, room, self.text_width)
+            lines = self._break_lines(shortened, room)
         return "\n".join(lines)
+
+    def _break_lines(self, text: str, room: float) -> list[str]:
+        """Fill lines greedily up to the width `room`, and break only a word that is wider."""
+        lines = [""]
+        for word in re.split(_BREAK_POINTS, text):
+            pieces = list(word) if self.text_width(word.rstrip()) > room else [word]
+            for piece in pieces:
+                if lines[-1] and self.text_width((lines[-1] + piece).rstrip()) > room:
+                    lines.append("")
+                lines[-1] += piece
+        return [line.rstrip() for line in lines]
 
     def fit_labels(self, texts: Iterable[str], room: float, most_lines: int = 2) -> list[str]:
         """Fit each text to the room. Different texts that then look alike are numbered."""

@@ -17,9 +17,11 @@ from typing import Protocol
 
 from avr_bench.display.table import Table
 from avr_bench.plugins.entry_records import EntryRecord
+from avr_bench.report.charts.line_charts import LineChart
 from avr_bench.report.charts.sheet import Sheet, StyledFigure, styled
 from avr_bench.report.charts.style import Look
 from avr_bench.results.leaderboard import Leaderboard
+from avr_bench.support.collector import collector_paused
 from avr_bench.support.wording import counted
 
 # Beyond these limits, a figure could no longer be read, or would not fit on a page.
@@ -27,6 +29,11 @@ MOST_RULES = 24  # as lines or points, besides the highlighted rule and the boun
 MOST_ROWS = 40  # of a heat map or a chart of means
 MOST_PANELS = 24
 _MOST_BOUNDS = 4  # Bounds are unranked rules for reference, such as `min` and `max`.
+
+# A figure that would tell the page's reader nothing has this in place of a section. Its files are
+# still written, so that a paper's `\includegraphics` does not depend on the data.
+FILE_ONLY = ""
+_FEWEST_POINTS_FOR_A_TREND = 3
 
 LEFT_OUT = "Left out:"  # starts every note, so that a caller can tell which figures have one
 
@@ -45,7 +52,7 @@ class Chart(Protocol):
 class Drawing:
     """A figure that is not drawn yet, with its caption and its place in the report."""
 
-    section: str  # the key of a section in `display/sections.py`
+    section: str  # the key of a section in `display/sections.py`, or `FILE_ONLY`
     name: str  # of its files, without a suffix
     caption: str
     chart: Chart
@@ -62,6 +69,7 @@ class Drawing:
         figure.caption = self.caption
         return figure
 
+    @collector_paused()  # matplotlib makes many objects, and keeps them until the figure is done.
     def render(self, suffixes: Sequence[str] = ("svg", "pdf")) -> dict[str, bytes]:
         """Draw the figure, and return the contents of its files by their suffix."""
         figure = self.draw()
@@ -87,6 +95,8 @@ class FigureContext:
 
     def drawing(self, section: str, name: str, caption: str, chart: Chart) -> Drawing:
         """Return a planned figure on this context's sheet."""
+        if isinstance(chart, LineChart) and len(chart.x_values()) < _FEWEST_POINTS_FOR_A_TREND:
+            section = FILE_ONLY
         return Drawing(section, name, caption, chart, self.sheet)
 
     def limit_rules(self, rules: Sequence[str], most: int = MOST_RULES) -> tuple[list[str], str]:

@@ -25,20 +25,27 @@ from avr_bench.display.file_names import file_stem, metric_file_stems
 from avr_bench.display.tables.diagnostic_tables import tie_ranges
 from avr_bench.display.tables.leaderboard_tables import distance_note, settings_notes
 from avr_bench.kernels.arrays import Floats
-from avr_bench.metrics.core.rule_ranking import Metric, RuleRanking
+from avr_bench.metrics.core.rule_ranking import RuleRanking
 from avr_bench.plugins.entry_records import EntryRecord
-from avr_bench.report.charts.heat_map import DISTANCE, HeatMap
+from avr_bench.report.charts.heat_map import DISTANCE, RANK, HeatMap
 from avr_bench.report.charts.interval_chart import IntervalChart, estimates
 from avr_bench.report.charts.scatter_charts import MapChart, TradeOffChart
 from avr_bench.report.charts.sheet import Sheet
 from avr_bench.report.charts.style import POINTS_PER_INCH, rule_looks
 from avr_bench.report.figures import series
-from avr_bench.report.figures.drawing import MOST_ROWS, Drawing, FigureContext, left_out_note
+from avr_bench.report.figures.drawing import (
+    FILE_ONLY,
+    MOST_ROWS,
+    Drawing,
+    FigureContext,
+    left_out_note,
+)
 from avr_bench.report.figures.history_figures import history_drawings
 from avr_bench.report.figures.size_figures import size_drawings
 from avr_bench.report.figures.space_figures import space_drawings
 from avr_bench.report.figures.sweep_figures import sweep_drawings
 from avr_bench.report.view import ReportView
+from avr_bench.results.breakdown import Breakdown
 from avr_bench.results.leaderboard import Leaderboard
 from avr_bench.support.wording import counted
 
@@ -69,7 +76,7 @@ def drawings(
         name = _unused_name(drawing.name, by_name)
         caption = f"{drawing.caption} {caption_end.strip()}".strip()
         by_name[name] = replace(drawing, name=name, caption=caption)
-    yield from view.track(list(by_name.values()))
+    yield from by_name.values()
 
 
 def _unused_name(name: str, used: Collection[str]) -> str:
@@ -83,12 +90,16 @@ def _unused_name(name: str, used: Collection[str]) -> str:
 
 
 def _run_drawings(context: FigureContext, trade_offs: Sequence[Sequence[str]]) -> Iterator[Drawing]:
-    """Yield all the figures that show this run. A new kind of figure is added here."""
+    """Yield all the figures that show this run. A new kind of figure is added here.
+
+    On the web page, each section opens with the first of its figures.
+    """
     board = context.board
     if board.axioms:
         yield _leaderboard_drawing(context)
         yield from _axiom_heat_maps(context)
         yield from size_drawings(context)
+    yield from _rank_heat_map(context)
     yield from _one_rule_by_distribution(context)
     yield from sweep_drawings(context)
     yield from _inter_profile_drawings(context)
@@ -155,14 +166,36 @@ def _axiom_heat_maps(context: FigureContext) -> Iterator[Drawing]:
     chart = HeatMap(np.array(means), distributions, axioms)
     caption = "How often each axiom is violated under each distribution, averaged over the rules."
     caption += left_out_note(len(distributions), len(rates), "distribution") + axioms_note
-    yield context.drawing("axioms", "axioms-by-distribution", caption, chart)
+    section = "axioms" if len(rates) > 1 else FILE_ONLY
+    yield context.drawing(section, "axioms-by-distribution", caption, chart)
+
+
+def _rank_heat_map(context: FigureContext) -> Iterator[Drawing]:
+    """Yield each rule's rank under each distribution or, if there is only one, at each size."""
+    board = context.board
+    overall = board.main_ranking
+    if not board.varying_columns or not overall or len(overall.ranked) < 2:
+        return
+    by = board.varying_columns[0]
+    rankings = Breakdown.of(board, by).rule_rankings
+    values = list(rankings)[:MOST_ROWS]
+    rules, rules_note = context.limit_rules([overall.rules[r] for r in overall.ranked], MOST_ROWS)
+    ranks = [
+        [rankings[value].ranks[rankings[value].rules.index(rule)] for value in values]
+        for rule in rules
+    ]
+    place = "under each distribution" if by == "distribution" else f"at each {by}"
+    caption = f"Each rule's rank by {overall.metric.label} {place}. The best has rank 1."
+    caption += rules_note + left_out_note(len(values), len(rankings), "value")
+    chart = HeatMap(np.array(ranks, float), rules, list(map(str, values)), RANK, xlabel=by)
+    yield context.drawing("everywhere", f"ranks-by-{by}", caption, chart)
 
 
 def _one_rule_by_distribution(context: FigureContext) -> Iterator[Drawing]:
     """Yield the highlighted rule's mean and rank under each distribution, or the best rule's."""
     board = context.board
-    distributions = list(series.group_cells(board.cells, "distribution"))
-    if len(distributions) < 2 or not board.main_ranking:
+    rankings = Breakdown.of(board).rule_rankings
+    if len(rankings) < 2 or not board.main_ranking:
         return
     metric = board.main_ranking.metric
     highlight = context.sheet.highlight
@@ -170,22 +203,22 @@ def _one_rule_by_distribution(context: FigureContext) -> Iterator[Drawing]:
 
     rows = {}
     ranks = {}
-    for label in distributions[:MOST_ROWS]:
-        ranking = context.board_under([label]).main_ranking
-        if ranking and ranking.metric.label == metric.label and rule in ranking.rules:
-            rows[label] = estimates(ranking)[rule]
+    for label, ranking in list(rankings.items())[:MOST_ROWS]:
+        if rule in ranking.rules:
+            rows[str(label)] = estimates(ranking)[rule]
             rank = ranking.ranks.get(ranking.rules.index(rule))
             if rank is not None:
-                ranks[label] = f"#{rank}"
+                ranks[str(label)] = f"#{rank}"
     if not rows:
         return
 
     caption = f"The mean {metric.label} of {rule} under each distribution, with its 95% interval"
     caption += " and its rank there." if ranks else "."
-    caption += left_out_note(MOST_ROWS, len(distributions), "distribution")
+    caption += left_out_note(MOST_ROWS, len(rankings), "distribution")
     looks = dict.fromkeys(rows, context.looks[rule])
     chart = IntervalChart(rows, metric, looks, remarks=ranks, title=rule)
-    yield context.drawing("overview", f"rule-{file_stem(rule)}-by-distribution", caption, chart)
+    section = "everywhere" if rule == highlight else FILE_ONLY
+    yield context.drawing(section, f"rule-{file_stem(rule)}-by-distribution", caption, chart)
 
 
 def _inter_profile_drawings(context: FigureContext) -> Iterator[Drawing]:
@@ -195,7 +228,8 @@ def _inter_profile_drawings(context: FigureContext) -> Iterator[Drawing]:
     if not pooled or not pooled.rule_ranking:
         return
     ranking_chart, caption = _ranking_chart(context, pooled.rule_ranking)
-    yield context.drawing("inter-profile", "inter-profile", caption, ranking_chart)
+    section = "inter-profile" if board.axioms else "overview"
+    yield context.drawing(section, "inter-profile", caption, ranking_chart)
 
     if board.axioms:
         # Only the rules that every inter-profile axiom could judge have both means.
@@ -226,16 +260,13 @@ def _trade_off_drawings(
         cells = [result for result in board.cells if result.cell in common_cells]
         common_board = board if len(cells) == len(board.cells) else replace(board, cells=cells)
 
-        chart, caption = _trade_off_chart(
-            context, _ranking_by(common_board, x.metric), _ranking_by(common_board, y.metric)
-        )
-        name = f"trade-off-{stems[y.metric]}-against-{stems[x.metric]}"
-        yield context.drawing("measures", name, caption, chart)
-
-
-def _ranking_by(board: Leaderboard, metric: Metric) -> RuleRanking:
-    """Return the leaderboard's ranking by the AVR or by one of its measures."""
-    return board.avr if metric.is_rate else board.measures[metric.label]
+        common_x = common_board.ranking_by(x.metric)
+        common_y = common_board.ranking_by(y.metric)
+        if common_x and common_y:
+            chart, caption = _trade_off_chart(context, common_x, common_y)
+            name = f"trade-off-{stems[y.metric]}-against-{stems[x.metric]}"
+            section = "measures" if len(chart.rules) > 1 else FILE_ONLY
+            yield context.drawing(section, name, caption, chart)
 
 
 def _measure_drawings(context: FigureContext) -> Iterator[Drawing]:
@@ -243,7 +274,8 @@ def _measure_drawings(context: FigureContext) -> Iterator[Drawing]:
     stems = metric_file_stems(context.board)
     for ranking in context.board.measures.values():
         chart, caption = _ranking_chart(context, ranking)
-        yield context.drawing("measures", f"measure-{stems[ranking.metric]}", caption, chart)
+        section = "overview" if ranking is context.board.main_ranking else "measures"
+        yield context.drawing(section, f"measure-{stems[ranking.metric]}", caption, chart)
 
 
 def _distance_drawings(context: FigureContext, distances: Floats) -> Iterator[Drawing]:
@@ -256,8 +288,6 @@ def _distance_drawings(context: FigureContext, distances: Floats) -> Iterator[Dr
     caption += f" {distance_note(board)}{rules_note}"
     yield context.drawing("distances", "distances", caption, heat_map)
 
-    yield from _tie_distance_drawings(context)
-
     points, explained_share = series.classical_scaling(heat_map.values)
     caption = (
         "A map of the rules: near ones elect similar committees. It accounts for "
@@ -266,13 +296,18 @@ def _distance_drawings(context: FigureContext, distances: Floats) -> Iterator[Dr
     if board.distance:  # The suite has chosen a distance other than the default.
         caption += f" {distance_note(board)}"
     chart = MapChart(dict(zip(rules, points, strict=True)), context.looks)
-    yield context.drawing("distances", "map", caption + rules_note, chart)
+    section = "distances" if len(rules) > 2 else FILE_ONLY
+    yield context.drawing(section, "map", caption + rules_note, chart)
+
+    yield from _tie_distance_drawings(context)
 
 
 def _tie_distance_drawings(context: FigureContext) -> Iterator[Drawing]:
     """Yield the distances under other ways to break ties, where those are known."""
     board = context.board
     rules, rules_note = context.best_rules
+    # Without a tie, these matrices only repeat the distances.
+    section = "distances" if any(row["tied"] for row in board.ties()) else FILE_ONLY
 
     if least_distances := board.least_distances():
         reporting_rules, matrix = least_distances
@@ -283,7 +318,7 @@ def _tie_distance_drawings(context: FigureContext) -> Iterator[Drawing]:
                 f"Where it is 0, they differ only by how ties are broken.{rules_note}"
             )
             chart = _distance_heat_map(matrix, reporting_rules, drawn_rules)
-            yield context.drawing("distances", "distances-least", caption, chart)
+            yield context.drawing(section, "distances-least", caption, chart)
 
     independent = board.distances_with_independent_ties()
     if independent is not None:
@@ -292,7 +327,7 @@ def _tie_distance_drawings(context: FigureContext) -> Iterator[Drawing]:
             f"does not report its ties keeps its own choice.{rules_note}"
         )
         chart = _distance_heat_map(independent, board.rules, rules)
-        yield context.drawing("distances", "distances-independent-ties", caption, chart)
+        yield context.drawing(section, "distances-independent-ties", caption, chart)
 
 
 def _distance_heat_map(matrix: Floats, matrix_rules: Sequence[str], rules: list[str]) -> HeatMap:

@@ -22,6 +22,9 @@ def figures(
     rules: str | Iterable[str] | None = None,
     axioms: str | Iterable[str] | None = None,
     distributions: str | Iterable[str] | None = None,
+    m: int | Iterable[int] | None = None,
+    k: int | Iterable[int] | None = None,
+    n: int | Iterable[int] | None = None,
     highlight: str | None = None,
     width: float | None = None,
     trade_offs: Iterable[Sequence[str]] = (),
@@ -38,6 +41,8 @@ def figures(
         The labels of the axioms to show. By default all are shown.
     distributions
         The labels of the distributions to show. By default all are shown.
+    m, k, n
+        The numbers of alternatives, seats and voters to show. By default all are shown.
     highlight
         The label of a rule that should stand out.
     width
@@ -53,7 +58,8 @@ def figures(
     Raises
     ------
     InputError
-        If the folder holds no results, if a label is unknown, or if the width is out of range.
+        If the folder holds no results, if a label or size is unknown, or if the width is out of
+        range.
 
     Examples
     --------
@@ -66,7 +72,9 @@ def figures(
     """
     if not isinstance(results, Results):
         results = load_results(results)
-    view = checked_view(results, rules, axioms, distributions, highlight, width)
+    view = checked_view(
+        results, rules, axioms, distributions, highlight, width, {"m": m, "k": k, "n": n}
+    )
     metric_pairs = checked_trade_offs(results, trade_offs)
     distribution_records = results.entries("distributions")
 

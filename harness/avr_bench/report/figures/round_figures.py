@@ -17,7 +17,7 @@ from avr_bench.queries.counting_rounds import Count
 from avr_bench.report.charts.line_charts import Curves, LineChart, Mark
 from avr_bench.report.charts.sheet import Sheet
 from avr_bench.report.charts.style import POINTS_PER_INCH, assign_looks
-from avr_bench.report.figures.drawing import Drawing
+from avr_bench.report.figures.drawing import FILE_ONLY, Drawing
 
 _WIDTH = 9 * POINTS_PER_INCH
 _MOST_ALTERNATIVES = 20  # There are only so many colours.
@@ -62,7 +62,9 @@ def rounds_drawing(counts: Sequence[Count]) -> Drawing:
 
     m = counts[0].profile.m
     caption = f"The tallies of {min(m, _MOST_ALTERNATIVES)} of {m} alternatives, round by round."
-    return Drawing(section="", name="rounds", caption=caption, chart=chart, sheet=Sheet(_WIDTH))
+    return Drawing(
+        section=FILE_ONLY, name="rounds", caption=caption, chart=chart, sheet=Sheet(_WIDTH)
+    )
 
 
 def _add_count(count: Count, panels: dict[str, Curves], marks: dict[str, list[Mark]]) -> None:

@@ -35,6 +35,19 @@ def rates_by(cells: Iterable[CellResult], field: str) -> dict[Any, Floats]:
     return rates
 
 
+def rates_by_rule_and_axiom(board: Leaderboard) -> dict[tuple[str, str], float]:
+    """Return the violation rates by their labels, with those of the inter-profile axioms."""
+    rates = {
+        (rule, axiom): float(board.rates[r, a])
+        for r, rule in enumerate(board.rules)
+        for a, axiom in enumerate(board.axioms)
+    }
+    if board.inter_profile:
+        for rule, by_axiom in board.inter_profile.rates.items():
+            rates |= {(rule, axiom): result["rate"] for axiom, result in by_axiom.items()}
+    return rates
+
+
 def rule_curves(board: Leaderboard, rates: Mapping[Any, Floats], rules: Sequence[str]) -> Curves:
     """Return a curve for each rule: its violation rate at each x, as a weighted mean over axioms.
 

@@ -14,7 +14,7 @@ with a leading space, or "" if everything fits.
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import combinations
+from itertools import combinations, product
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -24,7 +24,9 @@ from avr_bench.metrics.core.rule_ranking import Metric
 from avr_bench.report.charts.heat_map import VIOLATION_RATE, HeatMap
 from avr_bench.report.charts.line_charts import Curves, LineChart
 from avr_bench.report.charts.style import assign_looks
+from avr_bench.report.figures import series
 from avr_bench.report.figures.drawing import (
+    MOST_PANELS,
     MOST_ROWS,
     MOST_RULES,
     Drawing,
@@ -33,6 +35,7 @@ from avr_bench.report.figures.drawing import (
 )
 from avr_bench.report.figures.paging import paged_drawings
 from avr_bench.report.figures.sweeps import UNNAMED_LINE, LineValues, Slices, Sweep, sweeps_in
+from avr_bench.report.selection import all_axioms
 
 _MOST_FIGURES = 30  # for one leaderboard, since each takes time to draw and room on the page
 _WORDS_PER_PANEL = 3  # values that are not numbers, in the width of one small panel
@@ -44,6 +47,8 @@ def sweep_drawings(context: FigureContext) -> list[Drawing]:
     """Return the figures for all the parameters that the suite sweeps."""
     planned: list[Drawing] = []
     for sweep in sweeps_in(context):
+        for parameter in sweep.parameter_values:
+            planned += _panel_for_each_axiom(sweep, parameter)
         for y_parameter, x_parameter in combinations(sweep.parameter_values, 2):
             planned += _heat_maps(sweep, y_parameter, x_parameter)
         for parameter in sweep.parameter_values:
@@ -89,21 +94,54 @@ class _ParameterAxis:
         return panels
 
 
+def _values_that_fit(sweep: Sweep, parameter: str) -> tuple[list[Any], str]:
+    """Return the values of a parameter for which an x axis has room, and a note on the rest."""
+    values = sweep.parameter_values[parameter]
+    if sweep.is_numeric(parameter):
+        return values, ""
+    most_words = _WORDS_PER_PANEL * sweep.context.sheet.panels_across
+    return values[:most_words], left_out_note(most_words, len(values), "value")
+
+
+def _panel_for_each_axiom(sweep: Sweep, parameter: str) -> Iterator[Drawing]:
+    """Yield, for a swept distribution, a panel for each axiom with a line for each rule."""
+    context = sweep.context
+    axioms = all_axioms(context.board)
+    if sweep.kind != "distribution" or not axioms:
+        return
+    rules, rules_note = context.best_rules
+    values, values_note = _values_that_fit(sweep, parameter)
+
+    panels: dict[str, Curves] = {axiom: {} for axiom in axioms[:MOST_PANELS]}
+    for x in values:
+        rates = series.rates_by_rule_and_axiom(context.board_under(sweep.labels_at(parameter, x)))
+        for rule, axiom in product(rules, panels):
+            if (rule, axiom) in rates:
+                panels[axiom].setdefault(rule, {})[x] = rates[rule, axiom]
+
+    xlabel = f"{parameter} of {sweep.name}"
+    others = [other for other in sweep.parameter_values if other != parameter]
+    caption = f"How often each rule violates each axiom, against {xlabel}"
+    caption += f", pooled over {', '.join(others)}." if others else "."
+    caption += rules_note + values_note + left_out_note(len(panels), len(axioms), "axiom")
+    if panels := {axiom: curves for axiom, curves in panels.items() if curves}:
+        chart = LineChart(panels, context.looks, xlabel, VIOLATION_RATE)
+        name = f"sweep-{file_stem(f'{sweep.name}-{parameter}')}-by-axiom"
+        yield from paged_drawings(context, "sweeps", name, caption, chart)
+
+
 def _line_drawings(sweep: Sweep, parameter: str) -> Iterator[Drawing]:
     """Yield the figures that plot the axioms' rates and the rules' means against one parameter."""
-    values = sweep.parameter_values[parameter]
-    slices, note = sweep.slices([parameter])
-    if not sweep.is_numeric(parameter):
-        most_words = _WORDS_PER_PANEL * sweep.context.sheet.panels_across
-        note += left_out_note(most_words, len(values), "value")
-        values = values[:most_words]
+    slices, slices_note = sweep.slices([parameter])
+    values, values_note = _values_that_fit(sweep, parameter)
+    note = slices_note + values_note
     axis = _ParameterAxis(f"{parameter} of {sweep.name}", values, slices)
 
     stem = file_stem(f"{sweep.name}-{parameter}")
     for name_end, caption, chart in (*_axiom_charts(sweep, axis), *_rule_charts(sweep, axis)):
         if chart.panels:
             name = f"sweep-{stem}-{name_end}"
-            yield from paged_drawings(sweep.context, "sizes", name, caption + note, chart)
+            yield from paged_drawings(sweep.context, "sweeps", name, caption + note, chart)
 
 
 def _axiom_charts(sweep: Sweep, axis: _ParameterAxis) -> Iterator[_CaptionedChart]:
@@ -187,4 +225,4 @@ def _heat_maps(sweep: Sweep, y_parameter: str, x_parameter: str) -> Iterator[Dra
                 xlabel=x_parameter,
                 ylabel=y_parameter,
             )
-            yield sweep.context.drawing("sizes", name, f"{caption}{rules_phrase}.{note}", chart)
+            yield sweep.context.drawing("sweeps", name, f"{caption}{rules_phrase}.{note}", chart)

@@ -20,12 +20,12 @@ from typing import Any
 import numpy as np
 
 from avr_bench.kernels.arrays import Floats
-from avr_bench.metrics.core.rule_ranking import AVR, Metric
-from avr_bench.metrics.values.value_pool import MeasurePool
+from avr_bench.metrics.core.rule_ranking import Metric
 from avr_bench.plugins.entry_records import EntryRecord
 from avr_bench.report.charts.heat_map import VIOLATION_RATE
 from avr_bench.report.figures import series
 from avr_bench.report.figures.drawing import FigureContext, left_out_note
+from avr_bench.results.leaderboard import Leaderboard
 
 _MOST_SLICES = 8  # Each takes a panel or a whole heat map.
 UNNAMED_LINE = ""  # the only line, if the swept entries are themselves rules
@@ -69,6 +69,15 @@ class Sweep:
         """Return whether a varying parameter's values are plotted as numbers, and not as words."""
         return not isinstance(self.parameter_values[parameter][0], str)
 
+    def _value(self, label: str, parameter: str) -> Any:
+        """Return an entry's value of a varying parameter, as `parameter_values` lists it."""
+        value = self.entries[label][parameter]
+        return value if self.is_numeric(parameter) else str(value)
+
+    def labels_at(self, parameter: str, value: Any) -> list[str]:
+        """Return the labels of the entries that have this value of a varying parameter."""
+        return [label for label in self.entries if self._value(label, parameter) == value]
+
     def slices(self, plotted: Sequence[str]) -> tuple[Slices, str]:
         """Group the entries by the parameters other than the `plotted` ones.
 
@@ -78,10 +87,7 @@ class Sweep:
         all_slices: Slices = defaultdict(dict)
         for label, swept in self.entries.items():
             title = ", ".join(f"{parameter}={swept[parameter]}" for parameter in fixed)
-            all_slices[title][label] = tuple(
-                swept[parameter] if self.is_numeric(parameter) else str(swept[parameter])
-                for parameter in plotted
-            )
+            all_slices[title][label] = tuple(self._value(label, parameter) for parameter in plotted)
         first_slices = dict(islice(all_slices.items(), _MOST_SLICES))
         return first_slices, left_out_note(len(first_slices), len(all_slices), "setting")
 
@@ -129,23 +135,15 @@ class Sweep:
             first_metric = board.measures[next(iter(self.entries))].metric
             yield replace(first_metric, label=self.name), board.measures[label].means
         else:
-            yield from self._means_under_distribution(label)
-
-    def _means_under_distribution(self, label: str) -> Iterator[tuple[Metric, Floats]]:
-        """Yield the AVR and each measure, with every rule's mean under one distribution."""
-        board = self.context.board
-        if board.axioms:
-            # `board.points` are the axioms' weights, scaled to whole numbers.
-            yield AVR, np.average(self._rates_by_distribution[label], axis=1, weights=board.points)
-        cells = self.context.board_under([label]).cells
-        for measure, ranking in board.measures.items():
-            if any(measure in result.measures for result in cells):
-                yield ranking.metric, MeasurePool(cells, board.about["measures"][measure]).means
+            for ranking in self._boards_by_distribution[label].rule_rankings:
+                # A measure's metric has the range of its values, which must be that of all entries.
+                overall = board.ranking_by(ranking.metric) or ranking
+                yield overall.metric, ranking.means
 
     @cached_property
-    def _rates_by_distribution(self) -> dict[str, Floats]:
-        """Return the [rule, axiom] violation rates under each entry of a swept distribution."""
-        return series.rates_by(self.context.board_under(self.entries).cells, "distribution")
+    def _boards_by_distribution(self) -> dict[str, Leaderboard]:
+        """Return the leaderboard under each entry of a swept distribution."""
+        return {label: self.context.board_under([label]) for label in self.entries}
 
     @cached_property
     def axiom_rates(self) -> LineValues:
@@ -159,7 +157,7 @@ class Sweep:
             if self.kind == "rule":
                 rates = board.rates[board.rules.index(label)]
             else:
-                rates = self._rates_by_distribution[label][rule_numbers].mean(axis=0)
+                rates = self._boards_by_distribution[label].rates[rule_numbers].mean(axis=0)
             by_entry[label] = dict(zip(board.axioms, rates, strict=True))
         return by_entry
 

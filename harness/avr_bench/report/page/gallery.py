@@ -2,24 +2,25 @@
 
 Each figure becomes three files of the report: SVG, PDF, and its numbers as CSV. The page embeds the
 SVG, a second SVG that is laid out for phones, a table of the numbers, and the files for download.
-A large run would make that too much to send or open, so each has a budget. The smallest items are
-kept first, and for the others the page names the file.
+A large run would make that too much to send or open, so each has a budget. For what is over it, the
+page names the file.
 """
 
 import base64
-import csv
-import io
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
+from avr_bench.display.renderers.markup import as_csv
 from avr_bench.display.table import Table
-from avr_bench.report.figures.drawing import Drawing
-from avr_bench.results.csv_tables import escape_formula
+from avr_bench.report.figures.drawing import FILE_ONLY, Drawing
 
-MOST_FIGURE_BYTES = 3_000_000  # of the SVG images that the page shows
+MOST_FIGURE_BYTES = 5_000_000  # of the SVG images that the page shows
 MOST_ATTACHED_BYTES = 2_000_000  # of the files that can be downloaded from the page
-MOST_VALUES = 20_000  # cells in the tables under the figures
+MOST_VALUES = 1000  # cells in the table under one figure
 _PHONE_WIDTH = 277  # points, which is about 370 CSS pixels
+# The image for phones takes over below this many pixels for each point of the other's width. Text
+# is so never shrunk to less than three quarters of its size.
+_LEAST_PIXELS_PER_POINT = 1.1
 
 
 @dataclass
@@ -27,57 +28,54 @@ class PageFigure:
     """One drawn figure as the templates see it. A part that the page has no room for is None."""
 
     section: str  # the key of the section that shows it
+    name: str
     caption: str
     files: dict[str, str]  # the paths of its files, by suffix
     svg: bytes | None
     phone_svg: bytes | None  # also None if the figure is narrow enough as it is
+    phone_below: int  # the width of screen, in pixels, up to which `phone_svg` is shown
     numbers: Table | None
 
 
 def render_figure(drawing: Drawing, prefix: str) -> tuple[PageFigure, dict[str, bytes]]:
-    """Draw a figure, and return it with its files by their paths. `prefix` starts their names.
-
-    A `Drawing` is a figure that is only planned. Its `sheet` has the width at which to draw it.
-    """
+    """Draw a planned figure, and return it with its files by path. `prefix` starts their names."""
     numbers = drawing.numbers()
-    contents = drawing.render() | {"csv": _as_csv(numbers)}
+    contents = drawing.render() | {"csv": as_csv(numbers)}
     paths = {suffix: f"figures/{prefix}{drawing.name}.{suffix}" for suffix in contents}
     files = {path: contents[suffix] for suffix, path in paths.items()}
 
     phone_svg = None
-    if drawing.sheet.width > _PHONE_WIDTH:
+    if drawing.section != FILE_ONLY and drawing.sheet.width > _PHONE_WIDTH:
         phone_drawing = replace(drawing, sheet=replace(drawing.sheet, width=_PHONE_WIDTH))
         phone_svg = phone_drawing.render(["svg"])["svg"]
 
     figure = PageFigure(
         section=drawing.section,
+        name=drawing.name,
         caption=drawing.caption,
         files=paths,
         svg=contents["svg"],
         phone_svg=phone_svg,
-        numbers=numbers,
+        phone_below=round(_LEAST_PIXELS_PER_POINT * drawing.sheet.width),
+        numbers=numbers if len(numbers.rows) * len(numbers.headings) <= MOST_VALUES else None,
     )
     return figure, files
 
 
-def drop_parts_over_budget(figures: Sequence[PageFigure]) -> None:
-    """Set the figures' largest images and tables to None, until the rest fit into the page."""
-    # The images for phones get only what the main images leave of their shared budget.
-    total_bytes = 0
-    for figure in sorted(figures, key=lambda figure: _size(figure.svg)):
-        total_bytes += _size(figure.svg)
-        if total_bytes > MOST_FIGURE_BYTES:
-            figure.svg = None
-    for figure in sorted(figures, key=lambda figure: _size(figure.phone_svg)):
-        total_bytes += _size(figure.phone_svg)
-        if total_bytes > MOST_FIGURE_BYTES:
-            figure.phone_svg = None
+def drop_images_over_budget(leading: Sequence[PageFigure], folded: Sequence[PageFigure]) -> None:
+    """Set both images of some figures to None, until the rest fit into the page.
 
-    total_values = 0
-    for figure in sorted(figures, key=_value_count):
-        total_values += _value_count(figure)
-        if total_values > MOST_VALUES:
-            figure.numbers = None
+    The figures that lead their sections are kept first, and then the smallest of the folded ones.
+    """
+
+    def size(figure: PageFigure) -> int:
+        return len(figure.svg or b"") + len(figure.phone_svg or b"")
+
+    total_bytes = 0
+    for figure in (*sorted(leading, key=size), *sorted(folded, key=size)):
+        total_bytes += size(figure)
+        if total_bytes > MOST_FIGURE_BYTES:
+            figure.svg = figure.phone_svg = None
 
 
 def attachments(files: Mapping[str, bytes]) -> dict[str, str]:
@@ -95,26 +93,3 @@ def data_address(name: str, data: bytes) -> str:
     """Return a `data:` address that holds a file's contents. The name's suffix gives its type."""
     media_type = "image/svg+xml" if name.endswith(".svg") else "application/octet-stream"
     return f"data:{media_type};base64,{base64.b64encode(data).decode()}"
-
-
-def _size(image: bytes | None) -> int:
-    return len(image) if image else 0
-
-
-def _value_count(figure: PageFigure) -> int:
-    return len(figure.numbers.rows) * len(figure.numbers.headings) if figure.numbers else 0
-
-
-def _as_csv(table: Table) -> bytes:
-    """Return the table as CSV, in which a spreadsheet reads no text as a formula."""
-    file = io.StringIO()
-    writer = csv.writer(file, lineterminator="\n")
-    writer.writerow(map(escape_formula, table.headings))
-    for row in table.rows:
-        cells = []
-        for column, cell in enumerate(row):
-            # A negative number must stay a number, but an interval such as `-.2 to .1` is text.
-            is_text = column < table.text_columns or " " in cell
-            cells.append(escape_formula(cell) if is_text else cell)
-        writer.writerow(cells)
-    return file.getvalue().encode()

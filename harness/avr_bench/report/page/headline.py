@@ -6,8 +6,9 @@ say in plain words whether the winner's lead is statistically significant.
 
 from collections.abc import Iterator
 
+from avr_bench.display.phrases import Name, names_of_kind, phrase
 from avr_bench.display.table import names_text, value_text
-from avr_bench.metrics.core.rule_ranking import SIGNIFICANCE_LEVEL, RuleRanking
+from avr_bench.metrics.core.rule_ranking import AVR, SIGNIFICANCE_LEVEL, RuleRanking
 from avr_bench.results.finished_run import Results
 from avr_bench.suites.boards import ranges_text
 from avr_bench.support.wording import counted
@@ -24,12 +25,15 @@ def run_summary(results: Results) -> str:
     rules = counted(sum(not rule.bound for rule in suite.rules), "voting rule")
     elections = counted(sum(result.profiles for result in results.cells), "election")
 
-    criteria = []
-    if suite.axioms:
-        criteria.append(counted(len(suite.axioms), "axiom"))
-    if suite.measures:
-        criteria.append(counted(len(suite.measures), "measure"))
-    against = f", against {' and '.join(criteria)}" if criteria else ""
+    # The AVR is a mean over the first kind of axiom alone, so the two kinds are counted apart.
+    inter_profile = sum(axiom.inter_profile for axiom in suite.axioms)
+    criteria = {
+        "axiom": len(suite.axioms) - inter_profile,
+        "inter-profile axiom": inter_profile,
+        "measure": len(suite.measures),
+    }
+    counts = [counted(count, noun) for noun, count in criteria.items() if count]
+    against = f", against {names_text(counts, len(criteria))}" if counts else ""
 
     candidates = _sizes_text({result.cell.m for result in results.cells})
     seats = _sizes_text({result.cell.k for result in results.cells})
@@ -50,7 +54,7 @@ def winner_paragraphs(results: Results) -> Iterator[str]:
     for board in results.boards[:_MOST_BOARDS]:
         if board.main_ranking and board.main_ranking.ranked:
             paragraph = _winner_paragraph(board.main_ranking)
-            yield f"{board.name}: {paragraph}" if len(results.boards) > 1 else paragraph
+            yield phrase(f"{board.name}: ", paragraph) if len(results.boards) > 1 else paragraph
 
 
 def _winner_paragraph(ranking: RuleRanking) -> str:
@@ -59,9 +63,11 @@ def _winner_paragraph(ranking: RuleRanking) -> str:
     metric = ranking.metric
     winners = [r for r in ranking.ranked if ranking.ranks[r] == 1]
     best_mean = ranking.means[winners[0]]
-    names = names_text([ranking.rules[r] for r in winners], _MOST_NAMES)
+    names = names_text(names_of_kind("rule", (ranking.rules[r] for r in winners)), _MOST_NAMES)
     verb = "is best" if len(winners) == 1 else "are best"
-    paragraph = f"{names} {verb}, with a mean {metric.label} of {value_text(best_mean, metric)}."
+    over = f" over {counted(len(ranking.cells[0].axioms), 'axiom')}" if metric == AVR else ""
+    mean = value_text(best_mean, metric)
+    paragraph = phrase(names, f" {verb}, with a mean {metric.label} of {mean}{over}.")
     if len(winners) == len(ranking.ranked):
         return paragraph
 
@@ -70,7 +76,9 @@ def _winner_paragraph(ranking: RuleRanking) -> str:
     gap = value_text(abs(next_mean - best_mean), metric)
     is_significant = ranking.p_values[winners[-1], runner_up] < SIGNIFICANCE_LEVEL
     judgement = "is more than chance would give" if is_significant else "may be chance"
-    return (
-        f"{paragraph} Next is {ranking.rules[runner_up]}, with {value_text(next_mean, metric)}. "
-        f"The gap of {gap} {judgement}."
+    return phrase(
+        paragraph,
+        " Next is ",
+        Name.of("rule", ranking.rules[runner_up]),
+        f", with {value_text(next_mean, metric)}. The gap of {gap} {judgement}.",
     )

@@ -14,7 +14,8 @@ Variances add up only over independent profiles. One ballot file may appear in s
 with different k, and those results are not independent. So each file has parts of its own, which
 carry the file's number as their *unit*. The script treats each unit as one observation.
 
-The keys of the dictionaries that are built here are read by the script.
+The keys of the dictionaries that are built here are read by the script. Under `tables`, a
+metric names the LaTeX files that hold the same numbers.
 """
 
 from collections import defaultdict
@@ -26,6 +27,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from avr_bench.display.file_names import metric_file_stems
 from avr_bench.display.tables.leaderboard_tables import weights_notes
 from avr_bench.kernels.arrays import Array, Floats
 from avr_bench.metrics.core.cell_result import CellResult
@@ -61,10 +63,11 @@ class _PartKey(NamedTuple):
     filter_values: tuple[Any, ...]
 
 
-def board_data(board: Leaderboard, most_bytes: int = MOST_BYTES) -> Json | None:
+def board_data(board: Leaderboard, prefix: str, most_bytes: int) -> Json | None:
     """Return a leaderboard as JSON data, with as many filters as fit into about `most_bytes`.
 
-    Return None if the leaderboard has no metric to rank the rules by.
+    `prefix` starts the names of the leaderboard's files. Return None if it has no metric to rank
+    the rules by.
     """
     filters = _filters_that_fit(board, most_bytes)
     metrics = list(_metrics(board, filters))
@@ -87,6 +90,7 @@ def board_data(board: Leaderboard, most_bytes: int = MOST_BYTES) -> Json | None:
     }
     return {
         "name": board.name,
+        "prefix": prefix,
         "rules": rules,
         "profiles": board.profiles,
         "files": bool(board.cells[0].files),
@@ -154,6 +158,7 @@ def _avr_json(board: Leaderboard, filters: Sequence[str]) -> Json:
     return {
         "key": "AVR",
         "label": "AVR",
+        "tables": {"means": "leaderboard-full", "axioms": "rules-by-axiom", "stem": "leaderboard"},
         "rules": list(range(len(board.rules))),
         "axioms": board.axioms,
         "claims": board.claims.tolist(),  # [rule, axiom]: "proven", "refuted" or ""
@@ -179,6 +184,11 @@ def _ivr_json(board: Leaderboard, pooled: InterProfilePool, filters: Sequence[st
     return {
         "key": "IVR",
         "label": "IVR",
+        "tables": {
+            "means": "inter-profile",
+            "axioms": "inter-profile-by-axiom",
+            "stem": "inter-profile",
+        },
         "rules": rule_numbers,
         "axioms": pooled.axioms,
         "claims": claims,
@@ -280,9 +290,11 @@ def _measure_json(
     sample = ranking.metric.text(0)  # such as "0.0000" or "0.0000e+00"
     mantissa, _, exponent = sample.partition("e")
     _, _, decimals = mantissa.partition(".")
+    table_name = f"measure-{metric_file_stems(board)[ranking.metric]}"
     return {
         "key": f"measure:{label}",
         "label": label,
+        "tables": {"means": table_name, "stem": table_name},
         "rules": list(range(len(board.rules))),
         "better": ranking.metric.better,
         "within": [limit if np.isfinite(limit) else None for limit in limits],

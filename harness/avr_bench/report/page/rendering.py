@@ -10,12 +10,13 @@ import base64
 import hashlib
 import json
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
-from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup
 
-from avr_bench.display.renderers.markup import latex_text
+from avr_bench.display.phrases import Anchor, Name, Reference, parts_of
 from avr_bench.display.tables import leaderboard_tables
 from avr_bench.report.page import headline
 from avr_bench.report.page.board_content import BoardContent
@@ -25,14 +26,18 @@ from avr_bench.results.csv_tables import table_names
 from avr_bench.results.finished_run import Results
 
 _TEMPLATES = Path(__file__).parent / "templates"
-# The last of these uses the others as soon as it runs.
-_SCRIPTS = ("statistics.js", "view.js", "download.js", "print.js", "leaderboard.js")
+# `leaderboard.js` uses the three before it as soon as it runs.
+_SCRIPTS = "statistics.js", "view.js", "download.js", "leaderboard.js", "navigation.js", "print.js"
+_LINK = Markup('<a href="#{}">{}</a>')  # Its `format` escapes what it puts in.
 
 
-def render_page(results: Results, boards: list[BoardContent], files: Mapping[str, bytes]) -> str:
+def render_page(
+    results: Results, boards: list[BoardContent], files: Mapping[str, bytes], has_selection: bool
+) -> str:
     """Return the HTML of the page.
 
     `files` are the report's other files by their paths, which the page offers for download.
+    `has_selection` says whether those cover only a part of the run.
     """
     script_files = [(_TEMPLATES / name).read_text(encoding="utf-8") for name in _SCRIPTS]
     script = "\n".join(['"use strict";', *script_files])
@@ -47,8 +52,9 @@ def render_page(results: Results, boards: list[BoardContent], files: Mapping[str
 
     suite = {key: value for key, value in results.manifest["suite"].items() if key != "text"}
     glossary = glossary_of(results)
-    template = _environment(downloads).get_template("report.html.jinja")
-    return template.render(
+    environment = _environment(downloads, glossary)
+    environment.globals["has_selection"] = has_selection
+    return environment.get_template("report.html.jinja").render(
         manifest=results.manifest,
         finished=results.finished,
         outdated=bool(results.outdated),
@@ -59,14 +65,13 @@ def render_page(results: Results, boards: list[BoardContent], files: Mapping[str
         csv_names=csv_names,
         run_summary=headline.run_summary(results),
         winner_paragraphs=list(headline.winner_paragraphs(results)),
-        page_data=_script_data(results, glossary, script),
         script=script,
         script_hash=script_hash,
     )
 
 
-def _environment(downloads: Mapping[str, bytes]) -> Environment:
-    """Return a Jinja environment whose templates can link these files, as far as they fit."""
+def _environment(downloads: Mapping[str, bytes], glossary: Glossary) -> Environment:
+    """Return a Jinja environment whose templates can link these files and the glossary's terms."""
     environment = Environment(
         loader=FileSystemLoader(_TEMPLATES),
         autoescape=True,
@@ -74,29 +79,31 @@ def _environment(downloads: Mapping[str, bytes]) -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
+    term_ids = {
+        (kind, label): term["id"]
+        for kind, terms in glossary.items()
+        for term in terms
+        for label in term["labels"]
+    }
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}  # compact JSON
     environment.globals |= {"attached": attachments(downloads), "data_address": data_address}
+    environment.filters |= {"linked": partial(_linked, term_ids), "anchor": _anchor_id}
     return environment
 
 
-def _script_data(results: Results, glossary: Glossary, script: str) -> dict[str, Any]:
-    """Return the data that the script needs besides that of each leaderboard.
+def _linked(term_ids: Mapping[tuple[str, str], str], text: str) -> Markup:
+    """Return a text as HTML, with names linked to definitions and references to examples."""
+    html = Markup()
+    for part in parts_of(text):
+        if isinstance(part, Name) and (part.kind, part.label) in term_ids:
+            html += _LINK.format(term_ids[part.kind, part.label], str(part))
+        elif isinstance(part, Reference):
+            html += _LINK.format(f"example-{part.key}", str(part))
+        else:
+            html += str(part)  # Adding a plain string to `Markup` escapes it.
+    return html
 
-    `terms` is a short glossary for tooltips. `latex` has the escape of every character that may
-    occur in a table, so that the script can offer LaTeX without repeating the rules for escaping.
-    """
-    characters = set(script)  # The script itself has the words of the tables' headings and notes.
-    for board in results.boards:
-        characters.update(board.name, *board.families)
 
-    short_glossary: Glossary = {}
-    for kind, terms in glossary.items():
-        short_glossary[kind] = []
-        for term in terms:
-            meaning = term["paragraphs"][0] if term["paragraphs"] else ""
-            short_term = {"id": term["id"], "labels": term["labels"], "meaning": meaning}
-            short_glossary[kind].append(short_term)
-            characters.update(meaning, *term["labels"])
-
-    escapes = {c: latex_text(c) for c in sorted(characters) if latex_text(c) != c}
-    return {"terms": short_glossary, "latex": escapes}
+def _anchor_id(title: str) -> str:
+    """Return the id by which references lead to the example with this title, or "" if none do."""
+    return next((f"example-{part.key}" for part in parts_of(title) if isinstance(part, Anchor)), "")

@@ -1,6 +1,5 @@
-// The filtered tables. All their settings live in the address's query, and its # names a section.
+// The filtered tables. All their settings live in the address's query, and its # names a view.
 
-const PAGE = JSON.parse(document.getElementById("page-data").textContent);
 const SETTINGS = ["metric", ...FIELDS, "axiom", "intervals", "spread", "sort", "order"];
 
 // Text only ever goes in as text, so labels cannot become markup.
@@ -34,24 +33,12 @@ function drawTable(table, view, sortBy) {
     const title = (column.interval && termOf(view.spread ? "distribution" : "axiom", column.heading)?.meaning) || "";
     const cell = add(head, "th", "", { className: column.style ?? "", title, onclick: () => sortBy(column) });
     add(cell, "button", column.heading);
-    const falling = view.metric.better === "higher" && ["mean", "interval"].includes(column.id);
-    if (column === view.sorted) cell.setAttribute("aria-sort", view.direction > 0 !== falling ? "ascending" : "descending");
+    // The first click puts the best first, which for some measures is the highest.
+    const isRising = view.direction > 0 !== Boolean(column.highestFirst);
+    if (column === view.sorted) cell.setAttribute("aria-sort", isRising ? "ascending" : "descending");
   }
   const body = add(table, "tbody");
   view.rows.forEach((row) => drawRow(body, row, view));
-}
-
-// Tell the browser how wide the pinned column is, so that it scrolls nothing to lie under it.
-function clearPin(scroller) {
-  scroller.style.setProperty("--pinned", `${scroller.querySelector("th.pin")?.offsetWidth ?? 0}px`);
-}
-
-function uncover({ target }) {
-  const [scroller, cell] = [target.closest?.(".scroll"), target.closest?.("th:not(.pin)")];
-  const pin = scroller?.querySelector("th.pin");
-  if (cell && pin && cell.cellIndex > pin.cellIndex) {
-    scroller.scrollLeft -= Math.max(0, pin.getBoundingClientRect().right - cell.getBoundingClientRect().left);
-  }
 }
 
 function optionsOf({ data, metric }) {
@@ -78,7 +65,6 @@ function start(box) {
       if (value) address.searchParams.set(keyOf(name), value);
       else address.searchParams.delete(keyOf(name));
     }
-    address.hash = ""; // or Back and shared links would jump to that section
     history.pushState(null, "", address);
     draw();
   }
@@ -94,7 +80,7 @@ function start(box) {
       drawn = JSON.stringify(settings);
       view = viewOf(data, asked);
       drawTable(find(".leaderboard"), view, sortBy);
-      clearPin(find(".scroll"));
+      markEdges(find(".scroll"));
     }
     const options = optionsOf(view);
     for (const select of box.querySelectorAll("select")) {
@@ -110,7 +96,10 @@ function start(box) {
     find(".shown").classList.toggle("warning", !view.rows.length);
     find(".legend").textContent = view.notes.join(" ");
     find("[name=reset]").disabled = !settings.some(Boolean);
-    box.querySelectorAll("[name=download]").forEach((button) => (button.disabled = !view.rows.length));
+    const { command, files } = latexCommand(view);
+    find(".command").textContent = command;
+    find(".command-files").textContent = files.join(" and ");
+    find(".export").hidden = !view.rows.length;
   }
 
   for (const select of box.querySelectorAll("select")) {
@@ -121,13 +110,10 @@ function start(box) {
     find(`[name=${name}]`).onchange = (event) => change({ [name]: event.target.checked ? "yes" : "" });
   }
   find("[name=reset]").onclick = () => change(Object.fromEntries(SETTINGS.map((name) => [name, ""])));
-  box.querySelectorAll("[name=download]").forEach((button) => (button.onclick = () => download(view, button.value)));
+  find("[name=download]").onclick = () => downloadCsv(view);
   addEventListener("popstate", draw);
   addEventListener("pageshow", draw);
   draw();
 }
 
 document.querySelectorAll(".filtered").forEach(start);
-const resized = new ResizeObserver((entries) => entries.forEach(({ target }) => clearPin(target)));
-document.querySelectorAll(".scroll").forEach((scroller) => resized.observe(scroller));
-addEventListener("focusin", uncover);

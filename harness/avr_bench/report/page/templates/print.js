@@ -1,3 +1,4 @@
+// The page prints whole, with every view and every fold.
 // Paper cannot scroll, so a wide table is printed in pieces that each repeat its names.
 
 const PAPER_WIDTH = 680; // pixels between the margins of A4 or Letter
@@ -15,13 +16,15 @@ function piecesOf(table) {
   return pieces.map((own) => (c) => c < repeated || own.includes(c));
 }
 
-function joinTables() {
-  document.querySelectorAll(".piece").forEach((piece) => piece.remove());
-}
+let foldsOpened = [];
 
-function splitTables() {
-  joinTables();
-  const tables = [...document.querySelectorAll(".scroll > table")].filter((table) => table.rows.length && table.checkVisibility());
+function prepare() {
+  restore();
+  document.body.classList.add("whole"); // so that every table can be measured
+  foldsOpened = [...document.querySelectorAll("details:not([open])")];
+  foldsOpened.forEach((fold) => (fold.open = true));
+
+  const tables = [...document.querySelectorAll(".scroll > table")].filter((table) => table.rows.length);
   for (const [table, pieces] of tables.map((table) => [table, piecesOf(table)])) {
     for (const holds of pieces.length > 1 ? pieces : []) {
       const piece = table.cloneNode(true);
@@ -32,5 +35,11 @@ function splitTables() {
   }
 }
 
-addEventListener("beforeprint", splitTables);
-addEventListener("afterprint", joinTables);
+function restore() {
+  document.querySelectorAll(".piece").forEach((piece) => piece.remove());
+  foldsOpened.splice(0).forEach((fold) => (fold.open = false));
+  document.body.classList.remove("whole");
+}
+
+addEventListener("beforeprint", prepare);
+addEventListener("afterprint", restore);

@@ -105,21 +105,24 @@ function columnsOf({ metric, choice, filters, spread, apart }) {
   });
   const axioms = choice?.axioms ?? [];
   const byMean = (row) => lossOf(metric, row.mean);
+  const highestFirst = metric.better === "higher";
   const families = choice?.group === 0 ? axiomChoices(metric).filter((own) => own.group && own.axioms.length < axioms.length) : [];
   const heading = !choice ? "mean" : choice.group === undefined ? "rate" : choice.name ? `${choice.name} ${metric.label}` : metric.label;
   const time = column("time", "µs per profile", (row) => (row.seconds ?? 0) * 1e6, (value) => (value ? value.toFixed(1) : ""));
   const first = [
     column("rank", "#", (row) => row.rank, String, { key: byMean, name: "rank" }),
     column("rule", "rule", (row) => row.label, String, { style: "text pin" }),
-    column("mean", heading, (row) => row.mean, (mean) => number(mean, metric), { key: byMean, style: "mean" }),
+    column("mean", heading, (row) => row.mean, (mean) => number(mean, metric), { key: byMean, highestFirst, style: "mean" }),
     column("interval", "95% CI", (row) => row.interval, (ends) => span(ends, metric), {
       key: (row) => lossOf(metric, row.interval[1]),
+      highestFirst,
       values: (row) => [["low", row.interval[0]], ["high", row.interval[1]]],
     }),
   ];
   const under = ({ name }, d) =>
     column(`under:${name}`, name, (row) => row.apart[d].mean, (mean) => number(mean, metric), {
       key: (row) => lossOf(metric, row.apart[d].mean),
+      highestFirst,
       interval: (row) => row.apart[d].interval,
     });
   if (spread) return [...first, ...apart.map(under)];
@@ -164,4 +167,8 @@ function notesOf(view) {
   ].filter(Boolean);
 }
 
-const termOf = (kind, label) => PAGE.terms[kind]?.find((term) => term.labels.includes(label));
+// The glossary's terms, each with the labels that the suite gives it and its first paragraph.
+const TERMS = [...document.querySelectorAll("dt")].map(({ id, dataset, nextElementSibling: definition }) => (
+  { id, kind: dataset.kind, labels: JSON.parse(dataset.labels), meaning: definition.querySelector("p:not(.note)")?.textContent ?? "" }
+));
+const termOf = (kind, label) => TERMS.find((term) => term.kind === kind && term.labels.includes(label));
