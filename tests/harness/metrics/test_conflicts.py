@@ -8,8 +8,7 @@ import numpy as np
 import pytest
 
 import avr_bench as ab
-from avr_bench.display.renderers.markup import latex
-from avr_bench.display.tables import conflict_tables
+from avr_bench.display.tables import conflict_tables, stored_example_tables
 from avr_bench.metrics.diagnostics.conflict_search import (
     MOST_CONFLICTS,
     conflict_table,
@@ -87,12 +86,14 @@ def test_a_run_counts_conflicts_and_keeps_an_example_of_each():
     (board,) = results.boards
     unavoidable = [row for row in results.per_profile() if row["rule"] == "min" and row["violated"]]
     assert board.conflicts.conflicted_profiles == len(unavoidable)
-    tables = dict(conflict_tables.tables(results, board))
-    assert [len(table.rows) for table in tables.values()] == [len(expected)] * 2
-    assert ", ".join(results.conflicts[0]["axioms"]) in latex(tables["conflicts"])
+    table = conflict_tables.conflicts_table(board, board.conflicts)
+    examples = stored_example_tables.conflict_example_tables(results, board)
+    assert len(table.rows) == len(expected)
+    for (number, axioms, *_), example in zip(table.rows, examples, strict=True):
+        assert example.title.startswith(f"Conflict {number} ({axioms})")
 
 
 def test_cells_without_diagnostics_have_no_conflicts():
     suite = {"distributions": ["ic"], "alternatives": 3, "rules": ["borda"], "axioms": ["jr"]}
     results = ab.run(suite, profiles=5, diagnostics=False, jobs=0, progress=False)
-    assert results.conflicts == list(conflict_tables.tables(results, results.boards[0])) == []
+    assert results.conflicts == [] and results.boards[0].conflicts is None

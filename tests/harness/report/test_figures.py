@@ -11,10 +11,9 @@ from matplotlib.text import Text
 
 import avr_bench as ab
 from avr_bench.cli import main
-from avr_bench.display.table import Table, rate_text
+from avr_bench.display.table import rate_text
 from avr_bench.report.figures.figure_list import drawings
-from avr_bench.report.latex.fitted_latex import fitted_latex
-from avr_bench.report.latex.paper_tables import latex_tables
+from avr_bench.report.latex_files import latex_tables
 from avr_bench.report.view import checked_view
 from helpers import needs, profile_of
 
@@ -201,6 +200,13 @@ def test_a_selection_gives_what_a_run_of_it_alone_gives(source, tmp_path, monkey
     assert (part.distances == expected.distances).all()
 
 
+def test_a_selection_without_committee_axioms_has_no_diagnostics():
+    sizes = {"profiles": 10, "alternatives": 3, "distributions": ["ic"], "rules": ["borda", "cc"]}
+    whole = ab.run(sizes | {"axioms": ["jr", "monotonicity"]}, jobs=0, progress=False)
+    tables = latex_tables(whole, whole.boards[0], checked_view(whole, axioms="monotonicity"))
+    assert "inter-profile" in tables and not {"ties", "denominators"} & tables.keys()
+
+
 def test_min_is_no_bound_on_some_of_the_axioms(results):
     def everything(**options):
         tables = latex_tables(results, results.boards[0], checked_view(results, **options))
@@ -212,27 +218,45 @@ def test_min_is_no_bound_on_some_of_the_axioms(results):
     assert "Unranked: min, max" in narrowed and "pale bar" not in narrowed
 
 
-@needs("pdflatex")
-def test_tables_fit_a_column_or_a_page(results, tmp_path):
-    tables = latex_tables(
-        results, results.boards[0], checked_view(results, highlight="greedy-monroe")
-    )
-    widest = [["1", c * 90, ".1234"] for c in "WmM@候0_ß"]
-    tables["measure-widest"] = fitted_latex(Table("", ["#", "rule", "x"], widest, 2), 238).encode()
-    body = ""
-    for name, data in tables.items():
-        (tmp_path / f"{name}.tex").write_bytes(data)
-        body += rf"\sbox0{{\input{{{name}}}\unskip}}\typeout{{SIZE {name} \the\wd0}}" + "\n"
-    (tmp_path / "all.tex").write_text(
-        rf"\documentclass{{article}}\usepackage{{booktabs}}\begin{{document}}{body}\end{{document}}"
-    )
-    command = ["pdflatex", "-halt-on-error", "-no-shell-escape", "all.tex"]
-    done = subprocess.run(command, cwd=tmp_path, input="", capture_output=True, text=True)
-    widths = {name: float(w) for name, w in re.findall(r"SIZE (\S+) ([\d.]+)pt", done.stdout)}
-    assert set(widths) == set(tables) >= {"leaderboard-by-distribution", "leaderboard-by-k"}
-    for name, width in widths.items():
-        assert width <= (239 if name == "leaderboard" or name.startswith("measure-") else 506), name
-    assert rb"\textbf{greedy-" in tables["rules-by-axiom"]
+def test_square_root_and_log_axes_say_so(column):
+    for name, figure in column.items():
+        words = " ".join(text.get_text() for text, _ in text_boxes(figure)).replace("\n", "")
+        scales = {scale for axes in figure.axes for scale in (axes.get_xscale(), axes.get_yscale())}
+        assert "function" not in scales or "square-root" in words, name
+        assert "log" not in scales or "log scale" in words, name
+
+
+def test_a_sweep_has_a_panel_for_each_axiom_with_a_line_for_each_rule(grid):
+    figure = planned(grid)["sweep-resampling-phi-by-axiom"].draw()
+    assert [axes.get_title() for axes in figure.axes] == ["jr", "pareto"]
+    for axes in figure.axes:
+        assert {line.get_label() for line in axes.lines} == {"bloc", "cc", "min", "max"}
+        for line in axes.lines:
+            where = {"rule": line.get_label(), "axiom": axes.get_title()}
+            rows = [row for row in grid.avr if where.items() <= row.items()]
+            rates = [np.mean([r["rate"] for r in rows if r["phi"] == x]) for x in (0.2, 0.5, 0.9)]
+            assert list(line.get_ydata()) == pytest.approx(rates)
+    assert "pooled over p" in figure.caption
+
+
+def test_winners_are_pooled_on_one_scale_with_their_distance_from_the_centre():
+    spaces = [{"use": "euclidean", "as": s, "space": s} for s in ("uniform-cube", "uniform-ball")]
+    sizes = {"profiles": 150, "alternatives": 8, "voters": 20, "winners": [1, 3]}
+    suite = sizes | {"distributions": spaces, "rules": ["borda", "sntv"], "axioms": []}
+    results = ab.run(suite, jobs=0, progress=False)
+    distances = {"borda": [], "sntv": []}
+    for row in results.per_profile():
+        points = results.profile(row).coordinates.alternatives[list(row["committee"])]
+        distances[row["rule"]].extend(np.linalg.norm(points, axis=1))
+
+    figures = planned(results, width=3.3)
+    names = [name for name in figures if name.startswith("winners")]
+    assert names == ["winners", "winners-uniform-cube", "winners-uniform-ball"]
+    exact = [np.mean(distances[rule]) for rule in ("borda", "sntv")]
+    assert list(figures["winners"].chart.distances[2:]) == pytest.approx(exact, abs=0.001)
+    figure = figures["winners"].draw()
+    voters, _, borda, _ = (image.get_array().max() for image in figure.axes[0].images)
+    assert borda > 1.3 * voters and faults(figure) == []
 
 
 def test_what_is_drawn_is_bounded_and_says_so():

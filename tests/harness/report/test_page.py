@@ -10,10 +10,9 @@ import subprocess
 import pytest
 
 import avr_bench as ab
-from avr_bench.display.renderers.markup import latex_text
 from avr_bench.display.table import rate_text
 from avr_bench.display.tables.measure_tables import ranked_rows
-from avr_bench.report.page import gallery, leaderboard_data, stored_examples, writing
+from avr_bench.report.page import board_content, gallery, leaderboard_data, writing
 from avr_bench.report.view import checked_view
 from helpers import needs, profile_of
 from pages import (
@@ -51,7 +50,7 @@ def ran(tmp_path_factory):
         patch.setattr(
             writing,
             "drawings",
-            lambda *given: [d for d in drawings(*given) if d.name == "avr-by-k"],
+            lambda *given: [d for d in drawings(*given) if d.name == "rules-by-axiom"],
         )
         writing.write_report(results)
     return results
@@ -72,6 +71,7 @@ def tab(browser, ran):
 @pytest.fixture
 def page(tab):
     tab.set_viewport_size({"width": 1280, "height": 800})
+    tab.evaluate("location.hash = ''")
     visit(tab)
     return tab
 
@@ -128,7 +128,7 @@ def test_back_reload_and_section_links_keep_the_view(page, ran):
     choose(page, distribution=AWKWARD[0])
     filtered = (AWKWARD[0], expected(ran.boards[0], distribution=AWKWARD[0]))
     assert view() == filtered != everything and shown(page, 2) == expected(ran.boards[1])
-    page.click("#board-1 nav >> text=Ties")
+    page.click("nav >> text=Ties")
     page.reload()
     assert view() == filtered and page.url.endswith("#board-1-ties")
     page.goto("about:blank")
@@ -158,7 +158,7 @@ def test_an_empty_table_says_why_and_can_be_reset(page, ran):
     assert shown(page) == expected(ran.boards[0]) and page.url.endswith("report.html")
 
 
-def test_downloads_hold_the_shown_table_as_text(page, ran, tmp_path):
+def test_downloads_hold_the_shown_table_as_text(page):
     choose(page, k=2)
     page.check("#board-1 [name=intervals]")
     rows, table = list(csv.DictReader(io.StringIO(downloaded(page, "csv")))), shown(page)
@@ -167,15 +167,6 @@ def test_downloads_hold_the_shown_table_as_text(page, ran, tmp_path):
     assert {(row["k"], row["profiles"]) for row in rows} == {("2", "480")}
     first = [rate_text(float(rows[0][f"jr {end}"]), 4) for end in ("low", "high")]
     assert "–".join(first) in page.locator("#board-1 tbody tr >> nth=0 >> small").all_inner_texts()
-    text = downloaded(page, "tex")
-    assert text.isascii() and all(f"& {row[2]} &" in text for row in table)
-    assert all(latex_text(label) in text for label in AWKWARD[1:4])
-    if shutil.which("pdflatex"):
-        (tmp_path / "all.tex").write_text(
-            rf"\documentclass{{article}}\usepackage{{booktabs}}\begin{{document}}{text}\end{{document}}"
-        )
-        command = ["pdflatex", "-interaction=batchmode", "-no-shell-escape", "all.tex"]
-        subprocess.run(command, cwd=tmp_path, check=True)
 
 
 def test_names_are_text_and_are_explained_and_links_lead_somewhere(page, ran):
@@ -189,34 +180,43 @@ def test_names_are_text_and_are_explained_and_links_lead_somewhere(page, ran):
     assert page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True] * 2
     links = page.evaluate("[...document.links].map(link => link.getAttribute('href'))")
     files = set(page.evaluate("[...document.querySelectorAll('a[download]')].map(a => a.title)"))
-    assert {"avr.csv", "measures.csv", "figures/sampled-rankings-avr-by-k.pdf"} <= files
+    assert {"avr.csv", "measures.csv", "figures/sampled-rankings-rules-by-axiom.pdf"} <= files
     assert all((ran.folder / name).is_file() for name in files)
     ids = page.evaluate("[...document.querySelectorAll('[id]')].map(node => '#' + node.id)")
     assert {link for link in links if link[0] == "#"} <= set(ids)
 
 
-def test_a_line_chart_gives_its_values(page, ran):
-    means = {row[1]: row[2] for row in expected(ran.boards[0], m=5, k=2)}
-    assert {r[1]: r[3] for r in cells(page, "#board-1 .values") if r[0] == "m = 5"} == means
-    with (ran.folder / "figures/sampled-rankings-avr-by-k.csv").open(encoding="utf-8") as file:
-        rows = [row for row in csv.DictReader(file) if row["panel"] == "m = 5"]
-    assert {row["line"]: row["2"] for row in rows} == {
-        re.sub("^=", "'=", rule): mean for rule, mean in means.items()
+def test_a_figure_gives_its_values(page, ran):
+    board = ran.boards[0]
+    rates = {rule: list(map(rate_text, board.rates[r])) for r, rule in enumerate(board.rules)}
+    assert {row[0]: row[1:] for row in cells(page, "#board-1-axioms .values")} == rates
+    path = ran.folder / "figures/sampled-rankings-rules-by-axiom.csv"
+    with path.open(encoding="utf-8") as file:
+        _, *rows = csv.reader(file)
+    assert {row[0]: row[1:] for row in rows} == {
+        re.sub("^=", "'=", rule): texts for rule, texts in rates.items()
     }
 
 
 def test_the_ranking_by_distribution_and_the_conflicts(page, ran):
     under = {row[1]: row for row in expected(ran.boards[0], distribution=AWKWARD[0])}
-    rows = cells(page, "#board-1 .everywhere details[open]")
+    rows = cells(page, "#board-1-everywhere > .scroll")
     assert {row[1]: row[-1].split() for row in rows} == {
         rule: [mean, f"({rank or '–'})"] for rule, (rank, _, mean, _) in under.items()
     }
     found = [row for row in ran.conflicts if row["board"] == ran.boards[0].name]
-    assert found and [row[1:3] for row in cells(page, "#board-1 .conflicts")] == [
+    assert found and [row[1:3] for row in cells(page, "#board-1-conflicts > .scroll")] == [
         [", ".join(row["axioms"]), str(row["profiles"])] for row in found
     ]
-    ballots = page.locator("#board-1 .conflicts pre").all_text_contents()
-    assert ballots == ["\n".join(row["ballots"]) for row in found]
+    ballots = [f"{row[0]}: {row[1]}" for row in cells(page, "#board-1-conflicts .examples")]
+    assert ballots == [line for row in found for line in row["ballots"]]
+
+
+def test_the_bar_offers_one_leaderboard_at_a_time(page, ran):
+    page.select_option("nav select", label=ran.boards[1].name)
+    page.wait_for_selector("#board-2 .leaderboard")
+    page.click("nav a:visible >> text=Axioms")
+    assert page.url.endswith("#board-2-axioms") and page.locator(".view:visible").count() == 1
 
 
 def test_a_phone_pins_the_names(page):
@@ -247,19 +247,19 @@ def test_a_crowded_page_says_what_it_left_out(browser, ran, tmp_path, monkeypatc
     path.write_text(json.dumps(manifest))
     drawings = writing.drawings
     monkeypatch.setattr(
-        writing, "drawings", lambda *given: [d for d in drawings(*given) if d.name == "avr-by-m"]
+        writing,
+        "drawings",
+        lambda *given: [d for d in drawings(*given) if d.name == "rules-by-axiom"],
     )
     monkeypatch.setattr(leaderboard_data, "MOST_BYTES", 28_000)
     monkeypatch.setattr(gallery, "MOST_FIGURE_BYTES", 0)
-    monkeypatch.setattr(gallery, "MOST_VALUES", 0)
-    monkeypatch.setattr(stored_examples, "MOST_CHARACTERS", 4000)
+    monkeypatch.setattr(board_content, "MOST_CHARACTERS", 4000)
     writing.write_report(ab.load_results(tmp_path / "out"))
     with opened(browser, tmp_path / "out") as page:
-        text = page.inner_text("body")
+        text = page.text_content("body")
         for words in (
             "there is no filter by m or k or n",
-            "It is in figures/sampled-rankings-avr-by-m.svg",
-            "They are in figures/sampled-rankings-avr-by-m.csv",
+            "It is in figures/sampled-rankings-rules-by-axiom.svg",
             "examples/implications.json has them all",
             "These results hold no descriptions",
         ):

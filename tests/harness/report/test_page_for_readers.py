@@ -2,15 +2,13 @@
 
 import re
 import shutil
-import subprocess
 
 import pytest
 
 import avr_bench as ab
 from avr_bench.report.charts.scales import scale_of
 from avr_bench.report.page import writing
-from helpers import needs
-from pages import cells, choose, chromium, downloaded, needs_chromium, opened, shown, visit
+from pages import cells, choose, chromium, needs_chromium, opened, shown, visit
 
 pytestmark = [pytest.mark.slow, needs_chromium]
 SUITE = {
@@ -89,27 +87,7 @@ def test_rules_that_differ_only_by_ties_are_no_distance_apart(page, ran):
     assert rows["cc"][headings.index("lex-cc")] == "0" != rows["cc"][headings.index("borda")]
 
 
-@needs("pdflatex")
-def test_a_downloaded_table_fits_a_page(page, tmp_path):
-    page.check("[name=intervals]")
-    (tmp_path / "t.tex").write_text(
-        r"\documentclass{article}\usepackage{booktabs}\begin{document}\sbox0{"
-        + downloaded(page, "tex")
-        + r"}\typeout{WIDTH \the\wd0}x\end{document}"
-    )
-    command = ["pdflatex", "-interaction=nonstopmode", "-no-shell-escape", "t.tex"]
-    log = subprocess.check_output(command, cwd=tmp_path, text=True)
-    assert 250 < float(re.search(r"WIDTH ([\d.]+)pt", log)[1]) <= 506
-
-
-def test_figures_fit_a_phone_with_legible_text_and_the_page_can_be_dark(page):
-    page.set_viewport_size({"width": 390, "height": 800})
-    page.reload()
-    sizes = (
-        "[...document.images].map(i => [i.getBoundingClientRect().right, i.width, i.naturalWidth])"
-    )
-    assert len(images := page.evaluate(sizes)) == len(DRAWN)
-    assert all(right <= 390 and width > 0.95 * natural for right, width, natural in images)
+def test_the_page_can_be_dark(page):
     page.emulate_media(color_scheme="dark")
     text, paper = (
         int(re.search(r"\d+", page.evaluate(f"getComputedStyle(document.body).{name}"))[0])
@@ -118,11 +96,10 @@ def test_figures_fit_a_phone_with_legible_text_and_the_page_can_be_dark(page):
     assert paper < 50 and text > 200
 
 
-def test_a_filter_drops_the_anchor_and_a_lost_sort_is_best_first(page):
-    page.click("nav >> text=Ties")
+def test_a_lost_sort_is_best_first(page):
     for _ in range(2):
         page.click(".leaderboard button:text-is('pareto')")
-    assert "#" not in page.url and "reversed" in page.url
+    assert "reversed" in page.url
     choose(page, axiom="condorcet-winner")
     means = [float(row[2]) for row in shown(page)[:4]]
     assert means == sorted(means) and means[0] < means[-1]

@@ -1,7 +1,6 @@
 """The files of a report: its figures, its LaTeX and its counterexamples to implications."""
 
 import json
-import subprocess
 from xml.etree import ElementTree
 
 import pytest
@@ -10,6 +9,7 @@ import avr_bench as ab
 from avr_bench.cli import main
 from helpers import needs, profile_of
 from pages import AWKWARD
+from typesetting import inputs, typeset
 
 SUITE = {
     "profiles": 300,
@@ -77,18 +77,8 @@ def test_latex_compiles(home):
         == 0
     )
     parts = [*sorted((home / "out/tables").glob("*.tex")), home / "example.tex"]
-    body = "\n\n".join(rf"\input{{{path.relative_to(home)}}}" for path in parts)
-    (home / "all.tex").write_text(
-        rf"\documentclass{{article}}\usepackage{{booktabs}}\begin{{document}}{body}\end{{document}}"
-    )
-    done = subprocess.run(
-        ["pdflatex", "-halt-on-error", "-no-shell-escape", "all.tex"],
-        cwd=home,
-        stdin=subprocess.DEVNULL,
-        capture_output=True,
-        text=True,
-    )
-    assert len(parts) > 12 and done.returncode == 0, done.stdout[-2000:]
+    paper = typeset(home, inputs(path.relative_to(home) for path in parts))
+    assert len(parts) > 12 and paper.faults == []
 
 
 def test_counterexamples_to_implications_are_true(home):

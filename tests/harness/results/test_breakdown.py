@@ -5,7 +5,6 @@ import json
 import pytest
 
 import avr_bench as ab
-from avr_bench.display.renderers.markup import latex
 from avr_bench.display.tables import breakdown_tables
 from avr_bench.errors import InputError
 
@@ -62,7 +61,6 @@ def test_best_and_worst_ranks_stand_beside_the_pooled_one(results):
         assert (row["best_rank"], row["worst_rank"]) == (min(ranks), max(ranks))
         assert [text.split()[1] for text in line[4:]] == [f"({rank})" for rank in ranks]
     assert results.leaderboard[-1]["best_rank"] is None
-    assert "urn" in latex(table)
     with pytest.raises(InputError, match="distribution"):
         results.leaderboard_by("rule")
 

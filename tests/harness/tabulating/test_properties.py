@@ -2,7 +2,7 @@
 
 import json
 import shlex
-import subprocess
+from contextlib import chdir
 from pathlib import Path
 
 import pytest
@@ -10,6 +10,7 @@ import pytest
 import avr_bench as ab
 from counterexample_checks import confirms
 from helpers import needs
+from typesetting import inputs, typeset
 
 PLUGIN_SOURCE = """
 import avr_bench as ab
@@ -77,15 +78,12 @@ def test_the_folder_replays_and_typesets(cli, here):
     refuted = [row for row in rows if row["example"]]
     commands = (here / "out/replay.txt").read_text().splitlines()
     for row, command in zip(refuted, commands, strict=True):
-        (found,) = json.loads(cli(*shlex.split(command)[1:], "--json")[1])["rules"].values()
+        with chdir("out"):
+            (found,) = json.loads(cli(*shlex.split(command)[1:], "--json")[1])["rules"].values()
         assert found["violated"] == [row["axiom"]]
         assert found["committee"] == row["example"]["committee"]
     assert len(refuted) == 5 and "<c>" not in (here / "out/properties.md").read_text()
-    (here / "paper.tex").write_text(
-        r"\documentclass{article}\usepackage{booktabs}\begin{document}"
-        r"\input{out/properties}\input{out/examples}\end{document}"
-    )
-    subprocess.run(["pdflatex", "-halt-on-error", "paper"], check=True, capture_output=True)
+    assert typeset(here, inputs(["out/properties", "out/examples"])).faults == []
 
     (here / "out/examples/mine.soc").write_text("mine")
     assert cli("properties", "stv", "--axioms", "jr", "--out", "out", "-j", 0)[0] == 0
