@@ -77,8 +77,11 @@ def describe(
 
 
 def reads_approvals(rule: Entry[Rule], judge: Entry[Any]) -> bool:
-    """Return whether the rule, or the axiom or measure, reads ballots as sets of approvals."""
-    if rule.plugin.reads_only_approvals:
+    """Return whether the rule, or the axiom or measure, is declared to read approval sets."""
+    # A rule such as `min` reads them through the axioms that are its parts.
+    if any(
+        getattr(part.plugin, "needs", "") in ("approvals", "any") for part in rule.self_and_parts()
+    ):
         return True
     # For an inter-profile axiom, `needs` says only that rankings are not required.
     is_inter_profile = getattr(judge.plugin, "inter_profile", False)
@@ -103,7 +106,10 @@ def _tie_order_sentence(
 ) -> str:
     """Name the alternatives in the order by which the rule breaks its ties."""
     if drawn_tie_order:
-        return f"Ties favour the earlier of {names_of(profile, drawn_tie_order)}, as drawn by lot."
+        text = f"Ties favour the earlier of {names_of(profile, drawn_tie_order)}, as drawn by lot."
+        if changed and changed.m > profile.m:
+            text += " A clone comes just after its original."
+        return text
 
     # A fixed order follows the list of alternatives, so the longer list gives that of both.
     names = list(changed.names if changed and changed.m > profile.m else profile.names)

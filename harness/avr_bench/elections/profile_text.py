@@ -93,12 +93,14 @@ def marked_lines(
         for text, voters in ballots:
             changes[text] -= voters
 
+    # A ballot may stand on several lines, and none can lose more voters than it has. The last lines
+    # are marked first, so that leaving out the last voters, as consistency does, looks like that.
     lines = []
-    for text, voters in ballots:
-        # A ballot may stand on several lines, and none can lose more voters than it has.
+    for text, voters in reversed(ballots):
         change = max(changes[text], -voters)
         changes[text] -= change
         lines.append(MarkedLine(voters, text.ballot, change, text.approves))
+    lines.reverse()
     for text, change in changes.items():
         if change:
             lines.append(MarkedLine(0, text.ballot, change, text.approves))

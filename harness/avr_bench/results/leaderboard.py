@@ -182,7 +182,9 @@ class Leaderboard:
         means = {}
         for family, axioms in self.families.items():
             points = points_of(self.weights[a] for a in axioms)
-            means[family] = np.average(self.rates[:, axioms], axis=1, weights=points)
+            # Dividing last rounds only once, so this equals the AVR of a run with just the family.
+            violations = self.total("violations")[:, axioms] @ points.astype(float)
+            means[family] = violations / (self.profiles * float(points.sum()))
         return means
 
     @cached_property

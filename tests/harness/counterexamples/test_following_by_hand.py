@@ -5,6 +5,7 @@ import re
 import pytest
 
 import avr_bench as ab
+from avr_bench.elections.profile_text import marked_lines
 
 SUITE = {
     "profiles": 150,
@@ -55,3 +56,15 @@ def test_the_order_of_the_changed_ballots_is_given_where_it_matters():
     changed = ab.Profile.from_rankings(rankings, [int(voters) for voters, _ in ballots])
     committee = ab.elect("greedy-monroe", changed, witness["k"])
     assert ["ABCDE"[a] for a in committee] == witness["after"]
+
+
+def test_the_voters_who_are_left_out_are_marked_where_they_stand():
+    profile = ab.Profile.from_rankings([[0, 1], [1, 0], [0, 1]], [3, 2, 2])
+    first_six = ab.Profile.from_rankings([[0, 1], [1, 0], [0, 1]], [3, 2, 1])
+    assert [line.change for line in marked_lines(profile, first_six)] == [0, 0, -1]
+
+
+def test_a_rule_that_reads_approvals_through_its_axioms_shows_them(cli):
+    rule = "{use: max, axioms: [jr, condorcet-winner]}"
+    code, out, _ = cli("explain", rule, "condorcet-winner", "--profiles", 300)
+    assert code == 0 and "approves" in out and "Voters approve their top" in out

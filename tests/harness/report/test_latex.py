@@ -16,6 +16,7 @@ pytestmark = [needs("pdflatex"), needs("pdftotext")]
 IN_FLOAT = r"\begin{table}{}\caption{A caption.}\end{table}\clearpage"
 NAMED = [
     {"use": "borda", "latex": "$k$-Borda"},
+    {"use": "sav", "latex": "[sav]"},  # This must not be read as an option of the row before.
     {"use": "sntv", "as": "a > b_$k$"},
     {"use": "thiele", "latex": r"\textsc{Thiele}", "sweep": {"weights": [[1], [1, 1]]}},
 ]
@@ -109,6 +110,10 @@ def test_a_latex_name_changes_no_result_and_survives_a_merge(cli, here):
 def test_bad_latex_names(entry, message):
     with pytest.raises(ab.InputError, match=message):
         ab.run({"alternatives": 3, "distributions": ["ic"], "rules": [entry]}, jobs=0)
+
+
+def test_ordinary_words_are_not_cut():
+    assert "lexicographically" in LatexWriter().document(["It is lexicographically last."])
 
 
 def test_a_table_over_some_axioms_names_them(results, tmp_path):

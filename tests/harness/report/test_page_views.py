@@ -201,8 +201,15 @@ def test_the_shown_command_writes_the_view_as_latex(page, ran, cli, monkeypatch,
 
     files = page.inner_text(".command-files").split(" and ")
     latex, *_ = [(ran.folder / name).read_text() for name in files]
-    for _, rule, mean, _ in shown(page):
-        assert re.search(rf"& {rule} & (\S* & )?{mean} ", latex), rule
+    for _, rule, mean, interval in shown(page):
+        if view.get("axiom") == "monotonicity":  # One rate is written with its longer arm.
+            rate, arm = re.search(rf"(?m)^{rule} & ([\d.]+)\$\\pm\$([\d.]+)", latex).groups()
+            longer = max(abs(float(end) - float(mean)) for end in interval.split("–"))
+            assert [float(rate), float(arm)] == pytest.approx([float(mean), longer], abs=6e-4)
+        elif "spread" in view:
+            assert re.search(rf"& {rule} & \S* & {mean} ", latex), rule
+        else:
+            assert f"& {rule} & {mean} & {interval.replace('–', '--')} &" in latex
 
 
 @needs("pdftotext")

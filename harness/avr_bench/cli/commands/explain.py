@@ -46,8 +46,15 @@ def main(arguments: Namespace) -> ExitCode:
         terminal.say(f"Wrote {arguments.latex}")
     if explanation.profile and arguments.save:
         path = _save_ballots(explanation.profile, arguments.save, arguments.force)
-        command = replay_command(path, explanation.suite, rule, axiom_or_measure, explanation.seed)
-        terminal.say(f"Wrote {path}. Replay it with: {command}")
+        if arguments.results and rule.plugin.learner:
+            terminal.say(
+                f"Wrote {path}. `elect` would not use the run's model, so it cannot replay it."
+            )
+        else:
+            command = replay_command(
+                path, explanation.suite, rule, axiom_or_measure, explanation.seed
+            )
+            terminal.say(f"Wrote {path}. Replay it with: {command}")
 
     if explanation.refutes_claim:
         terminal.say(f"{rule.title} claims to satisfy this axiom, and does not.")

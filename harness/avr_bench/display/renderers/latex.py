@@ -37,7 +37,8 @@ _SHARE_OF_PAGE = 0.85  # the most that a box may take, which leaves room for a c
 _SPACE_ABOVE_TITLE = r"\vspace{3ex plus 12ex}"
 _EMS_PER_CHARACTER = 0.5  # This sets the width at which LaTeX wraps a long cell.
 # LaTeX breaks lines only at spaces and hyphens, so a longer stretch without any is given breaks.
-_LONGEST_WORD = 16
+_LONGEST_WORD = 24
+_LONGEST_CHUNK = 8
 _BREAK = r"\allowbreak{}"
 
 
@@ -175,6 +176,10 @@ class LatexWriter:
 def latex_name(latex: str, record: EntryRecord) -> str:
     """Return an entry's `latex` name, followed by any swept values, such as `(alpha=0.1)`."""
     swept_values = record.label.removeprefix(record.swept_from) if record.swept else ""
+    if latex.startswith(
+        ("[", "*")
+    ):  # At the start of a row, `\\` would take these for its options.
+        latex = f"{{{latex}}}"
     return latex + latex_text(swept_values)
 
 
@@ -214,10 +219,10 @@ def _breakable(part: str) -> str:
 
 
 def _chunks(word: str) -> Iterator[str]:
-    """Yield a word in pieces that each end in punctuation, or else have eight characters."""
+    """Yield a word in pieces that each end in punctuation, or else are a few characters long."""
     for piece in re.split(r"(?<=[_(/,=])", word):
-        for start in range(0, len(piece), _LONGEST_WORD // 2):
-            yield piece[start : start + _LONGEST_WORD // 2]
+        for start in range(0, len(piece), _LONGEST_CHUNK):
+            yield piece[start : start + _LONGEST_CHUNK]
 
 
 def _file(comments: list[str], body: list[str]) -> str:

@@ -67,31 +67,39 @@ def lay_out(table: Table, in_running_text: bool = False) -> Layout:
         max(cell_width, *map(len, heading_lines(heading, cell_width)))
         for cell_width, heading in zip(cell_widths, table.headings, strict=True)
     ]
-    bands = _bands(flat_widths, repeated)
-    bands_if_upright = _bands(flat_widths[:repeated] + cell_widths[repeated:], repeated)
-    # Rotated headings are harder to read, so they must save a band.
-    upright_headings = len(bands_if_upright) < len(bands)
-    if upright_headings:
-        bands = bands_if_upright
     if has_few_columns:
         bands = [list(range(len(table.headings)))]
+        upright_headings = False
+    else:
+        flat_bands = _bands(flat_widths, repeated)
+        upright_bands = _bands(flat_widths[:repeated] + cell_widths[repeated:], repeated)
+        # Rotated headings are harder to read, so they must save a band.
+        upright_headings = len(upright_bands) < len(flat_bands)
+        bands = upright_bands if upright_headings else flat_bands
 
-    row_lines = [max(1, *(ceil(len(cell) / longest_line) for cell in row)) for row in table.rows]
-    is_narrow = len(bands) == 1 and sum(flat_widths) <= _CHARACTERS_PER_LINE / 2
+    is_narrow = sum(flat_widths) <= _CHARACTERS_PER_LINE / 2
     most_lines = _LINES_IN_SHORT_BOX if in_running_text and is_narrow else _LINES_PER_PAGE
-
+    row_lines = [max(1, *(ceil(len(cell) / longest_line) for cell in row)) for row in table.rows]
     boxes = []
     for rows in _runs_of_rows(row_lines, most_lines - _LINES_ABOVE_ROWS):
-        pieces = [Piece(rows, bands[0])]
-        for columns in bands[1:]:
-            # A later band leaves out the rows that are empty in it, as in a triangular matrix.
-            filled = [row for row in rows if any(table.rows[row][c] for c in columns[repeated:])]
-            if filled:
-                pieces.append(Piece(filled, columns))
+        pieces = _pieces(table, rows, bands, repeated)
         lines_in_piece = sum(row_lines[row] for row in rows) + _LINES_ABOVE_ROWS
         size = max(1, most_lines // lines_in_piece)
         boxes += [pieces[start : start + size] for start in range(0, len(pieces), size)]
     return Layout(boxes, longest_line, upright_headings, repeated)
+
+
+def _pieces(table: Table, rows: list[int], bands: list[list[int]], repeated: int) -> list[Piece]:
+    """Return a piece of these rows for each band, whose first `repeated` columns name the rows.
+
+    A later band leaves out the rows that are empty in it, as happens in a triangular matrix.
+    """
+    pieces = [Piece(rows, bands[0])]
+    for columns in bands[1:]:
+        filled = [row for row in rows if any(table.rows[row][c] for c in columns[repeated:])]
+        if filled:
+            pieces.append(Piece(filled, columns))
+    return pieces
 
 
 def heading_lines(heading: str, cell_width: int) -> list[str]:

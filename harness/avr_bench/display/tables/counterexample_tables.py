@@ -61,7 +61,7 @@ def example_blocks(
     if witness and witness.sentence:
         lines.append(Rankings(f"The violation: {witness}."))
     lines.append(str(example.tie_check))  # This says whether the violation depends on tie-breaking.
-    if profile.ranked and reads_approvals(rule, axiom) and axiom.plugin.inter_profile:
+    if profile.ranked and rule.plugin.reads_only_approvals and axiom.plugin.inter_profile:
         lines.append(approvals_caveat([name_of(rule)]))
 
     title = phrase(name_of(rule), " violates ", name_of(axiom))

@@ -96,7 +96,10 @@ def _further_columns(board: Leaderboard, brief: bool) -> Iterator[_Column]:
         yield _Column(_abbreviated(family), means, f"over the {family} axioms")
 
     times = [row["seconds_per_profile"] for row in rows]
-    yield _Column("time", [duration_text(time) if time else "" for time in times], "per profile")
+    if any(times):  # They are not known for a selection of the profiles.
+        yield _Column(
+            "time", [duration_text(time) if time else "" for time in times], "per profile"
+        )
 
 
 def _abbreviated(family: str) -> str:

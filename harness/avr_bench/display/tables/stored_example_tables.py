@@ -15,6 +15,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from itertools import zip_longest
+from pathlib import PurePosixPath
 from typing import Any
 
 from avr_bench.calling.example_text import approval_sentence
@@ -30,6 +31,7 @@ from avr_bench.display.phrases import (
 from avr_bench.display.table import Table
 from avr_bench.display.tables.ballot_tables import ballots_table
 from avr_bench.elections.profile_text import MarkedLine
+from avr_bench.errors import InputError
 from avr_bench.results.finished_run import Results
 from avr_bench.results.formats.stored_schema import StoredCounterexample
 from avr_bench.results.leaderboard import Leaderboard
@@ -140,7 +142,10 @@ def _profile_table(
 
 def _origin(stored: Mapping[str, Any]) -> str:
     """Say where an example comes from, in the words that end a sentence."""
-    text = f"{stored['source']} of {stored['cell']}."
+    source = PurePosixPath(
+        stored["source"]
+    ).name  # A ballot file's folder is the author's business.
+    text = f"{source} of {stored['cell']}."
     return text if stored["ballots"] else f"{text} Its ballots are not stored with the results."
 
 
@@ -148,7 +153,9 @@ def _stored_lines(stored: Mapping[str, Any]) -> list[MarkedLine]:
     """Return a stored example's lines of ballots, with their approval sets if it has those."""
     lines = []
     for text, approves in zip_longest(stored["ballots"], stored["approvals"], fillvalue=""):
-        if match := _STORED_LINE.fullmatch(text):
-            voters, ballot, change = match.groups(default="0")
-            lines.append(MarkedLine(int(voters), ballot, int(change), approves))
+        match = _STORED_LINE.fullmatch(text)
+        if match is None:
+            raise InputError(f"a stored example is damaged, at {text!r}: run the suite again")
+        voters, ballot, change = match.groups(default="0")
+        lines.append(MarkedLine(int(voters), ballot, int(change), approves))
     return lines

@@ -216,8 +216,11 @@ class LineChart:
         most_columns = 1 if has_words or has_wide_ticks else sheet.panels_across
         rows, columns = split_evenly(len(self.panels), most_columns)
 
-        # The panels' height depends on this label's lines, so it is fitted to their least height.
-        least_height = rows * _LOWEST_PANEL * sheet.font_size + 2 * sheet.line_height
+        # The panels' height depends on this label's lines, so it is fitted to the height that
+        # they would have in half the width.
+        least_height = (
+            rows * _panel_height(sheet, sheet.width / columns / 2) + 2 * sheet.line_height
+        )
         ylabel = sheet.fit_text(axis_label(self.metric), least_height, most_lines=3)
         ylabel_room = 0 if self.panel_metrics else sheet.text_height(ylabel) + _LABEL_GAP
         left = MARGIN + y_ticks_width + _Y_TICK_ROOM + ylabel_room
@@ -229,8 +232,7 @@ class LineChart:
         if self.panel_metrics:
             column_gap = max(column_gap, y_ticks_width + 2 * _Y_TICK_ROOM)
         width = (sheet.width - left - MARGIN - overhang + column_gap) / columns - column_gap
-        height = min(_HEIGHT_PER_WIDTH * width, _TALLEST_PANEL)
-        height = max(_LOWEST_PANEL * sheet.font_size, height)
+        height = _panel_height(sheet, width)
 
         titles = list(self.panels)
         if self.panel_metrics and self.arrows:
@@ -283,6 +285,10 @@ class LineChart:
                 style["markevery"] = len(xs) // _THINNED_MARKERS
             ys = [curve.get(x, np.nan) for x in xs]
             axes.add_artist(Line2D(positions, ys, label=name, clip_on=False, **style))
+
+
+def _panel_height(sheet: Sheet, width: float) -> float:
+    return max(_LOWEST_PANEL * sheet.font_size, min(_HEIGHT_PER_WIDTH * width, _TALLEST_PANEL))
 
 
 def _symbol_artist(sheet: Sheet, symbol: str, xs: list[float], ys: list[float]) -> Line2D:

@@ -67,6 +67,8 @@ def _winner_paragraph(ranking: RuleRanking) -> str:
     verb = "is best" if len(winners) == 1 else "are best"
     over = f" over {counted(len(ranking.cells[0].axioms), 'axiom')}" if metric == AVR else ""
     mean = value_text(best_mean, metric)
+    if len(ranking.ranked) == 1:
+        return phrase(names, f" has a mean {metric.label} of {mean}{over}.")
     paragraph = phrase(names, f" {verb}, with a mean {metric.label} of {mean}{over}.")
     if len(winners) == len(ranking.ranked):
         return paragraph

@@ -59,6 +59,7 @@ def render_page(
         finished=results.finished,
         outdated=bool(results.outdated),
         boards=boards,
+        has_avr=any(board.axioms for board in results.boards),
         models=leaderboard_tables.learned_models_table(results),
         suite_json=json.dumps(suite, indent=1, ensure_ascii=False),
         glossary=glossary,

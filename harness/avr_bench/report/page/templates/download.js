@@ -24,7 +24,7 @@ function asCsv({ rows, columns, filters, sample, intervals, metric, choice }) {
 // Words that tell this view from others, such as "avr-k-2-jr", for the name of a file or folder.
 function stemOf({ metric, filters, choice }, ...first) {
   const words = [...first, metric.label, ...filters.map(({ name, value }) => `${name} ${value}`), choice?.name];
-  return (words.join(" ").toLowerCase().match(/[a-z0-9]+/g) ?? ["table"]).join("-").slice(0, 120);
+  return (words.join(" ").toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? ["table"]).join("-").slice(0, 80);
 }
 
 function downloadCsv(view) {
@@ -39,13 +39,25 @@ function latexCommand(view) {
   const { data, metric, choice, filters, intervals, apart } = view;
   const folder = `report-${stemOf(view)}`;
   const words = filters.flatMap(({ name, value }) => (name === "distribution" ? [`--distributions=${value}`] : [`-${name}`, `${value}`]));
-  if (choice?.name) words.push(`--axioms=${choice.name}`);
+  if (choice?.name) {
+    // The command would take a family's name for an axiom that has the same label.
+    const names = metric.axioms.includes(choice.name) ? choice.axioms.map((a) => metric.axioms[a]) : [choice.name];
+    words.push(...names.map((name) => `--axioms=${name}`));
+  }
 
   const { means, axioms, stem } = metric.tables;
-  const byAxiom = axioms ? [intervals ? `${axioms}-intervals` : axioms] : [];
-  const tables = apart.length > 1 ? [`${stem}-by-distribution`] : [means, ...byAxiom];
+  const isByDistribution = apart.length > 1;
+  let tables = [means];
+  if (isByDistribution) {
+    tables = [`${stem}-by-distribution`];
+  } else if (choice && choice.group === undefined) {
+    tables = [`${axioms}-intervals`]; // Only this table has the Wilson interval of a single rate.
+  } else if (choice) {
+    tables.push(intervals ? `${axioms}-intervals` : axioms);
+  }
   return {
     command: ["avr-bench", "report", ".", ...words, "--out", folder].map(shellWord).join(" "),
+    lacksIntervals: isByDistribution,
     files: tables.map((name) => `${folder}/tables/${data.prefix}${name}.tex`),
   };
 }

@@ -96,9 +96,10 @@ function start(box) {
     find(".shown").classList.toggle("warning", !view.rows.length);
     find(".legend").textContent = view.notes.join(" ");
     find("[name=reset]").disabled = !settings.some(Boolean);
-    const { command, files } = latexCommand(view);
+    const { command, files, lacksIntervals } = latexCommand(view);
     find(".command").textContent = command;
     find(".command-files").textContent = files.join(" and ");
+    find(".command-limit").hidden = !lacksIntervals;
     find(".export").hidden = !view.rows.length;
   }
 
