@@ -132,8 +132,8 @@ def test_impossible_requests(options):
 def test_a_change_is_marked_on_one_profile():
     profile = ab.Profile.from_rankings([["A", "B", "C"], ["C", "B", "A"]], [2, 1])
     assert marked_lines(profile, profile.moving(0, 1, 0)) == [
-        (2, "A > B > C", -1),
-        (1, "C > B > A", 0),
-        (0, "B > A > C", 1),
+        (2, "A > B > C", -1, ""),
+        (1, "C > B > A", 0, ""),
+        (0, "B > A > C", 1, ""),
     ]
     assert marked_lines(profile, profile.withdrawing(1))[0].ballot == "A > [B] > C"
