@@ -29,8 +29,9 @@ def paged_drawings(
         most_panels = panels_across * _MOST_ROWS_IF_NARROW
 
     panels = list(chart.panels.items())
-    _, panels_per_page = split_evenly(len(panels), most_panels)
+    pages, panels_per_page = split_evenly(len(panels), most_panels)
     for page, start in enumerate(range(0, len(panels), panels_per_page), 1):
         page_chart = replace(chart, panels=dict(panels[start : start + panels_per_page]))
         page_name = name if page == 1 else f"{name}-{page}"
-        yield context.drawing(section, page_name, caption, page_chart)
+        note = f" This is part {page} of {pages}." if pages > 1 else ""
+        yield context.drawing(section, page_name, caption + note, page_chart)
