@@ -7,7 +7,7 @@ elects. That may also depend on:
 - the *tie order*, which is the order of the alternatives by which the rule breaks ties;
 - the order in which the ballots are listed, both before and after any change to the profile.
 
-`explain`, `properties` and the witnesses that a run stores all describe these with `describe`.
+`explain`, `properties` and the witnesses that a run stores all get these from `describe_example`.
 """
 
 from collections.abc import Sequence
@@ -40,7 +40,7 @@ class ExampleText(NamedTuple):
     ballot_order: str  # sentences on the order of the ballots, or "" if that plays no part
 
 
-def describe(
+def describe_example(
     rule: Entry[Rule],
     judge: Entry[Any],
     profile: Profile,
@@ -79,9 +79,8 @@ def describe(
 def reads_approvals(rule: Entry[Rule], judge: Entry[Any]) -> bool:
     """Return whether the rule, or the axiom or measure, is declared to read approval sets."""
     # A rule such as `min` reads them through the axioms that are its parts.
-    if any(
-        getattr(part.plugin, "needs", "") in ("approvals", "any") for part in rule.self_and_parts()
-    ):
+    needs_of_parts = {getattr(part.plugin, "needs", None) for part in rule.self_and_parts()}
+    if needs_of_parts & {"approvals", "any"}:
         return True
     # For an inter-profile axiom, `needs` says only that rankings are not required.
     is_inter_profile = getattr(judge.plugin, "inter_profile", False)

@@ -36,30 +36,25 @@ class Rankings(str):
     """A text in which `>` between two spaces says that a voter prefers one thing to another."""
 
 
-class Anchor(str):
-    """The number at the start of an example's title."""
+class _ExampleNumber(str):
+    """The number of an example, with the key that ties references to that example."""
 
     key: str  # made of letters, digits and the signs - . :
 
     @classmethod
-    def at(cls, key: str, text: str) -> Self:
-        """Return an anchor that reads as `text`, and to which references lead by `key`."""
-        anchor = cls(text)
-        anchor.key = key
-        return anchor
+    def of(cls, key: str, text: str) -> Self:
+        """Return the number of the example with this key, which reads as `text`."""
+        number = cls(text)
+        number.key = key
+        return number
 
 
-class Reference(str):
+class Anchor(_ExampleNumber):
+    """The number at the start of an example's title."""
+
+
+class Reference(_ExampleNumber):
     """The number of an example that stands elsewhere."""
-
-    key: str
-
-    @classmethod
-    def to(cls, key: str, text: str) -> Self:
-        """Return a reference that reads as `text`, and leads to the anchor with that key."""
-        reference = cls(text)
-        reference.key = key
-        return reference
 
 
 class _Phrase(str):

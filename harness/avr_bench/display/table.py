@@ -9,7 +9,7 @@ a reader can tell "never seen" from `.000`, "seen, but rarely".
 """
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from math import isfinite
 
@@ -61,6 +61,19 @@ NamedTable = tuple[str, Table]  # the name, without a suffix, of the table's fil
 def on_one_line(text: str) -> str:
     """Return the text with its line breaks as spaces, and other control characters written out."""
     return printable(text).replace("\n", " ")
+
+
+def fill_lines(words: Iterable[str], room: float, width_of: Callable[[str], float]) -> list[str]:
+    """Put as many of the words on each line as fit into `room`, as measured by `width_of`.
+
+    Each word includes any space that follows it. One that is too wide gets a line to itself.
+    """
+    lines = [""]
+    for word in words:
+        if lines[-1] and width_of((lines[-1] + word).rstrip()) > room:
+            lines.append("")
+        lines[-1] += word
+    return [line.rstrip() for line in lines]
 
 
 def rate_text(value: float, digits: int = 3) -> str:

@@ -11,7 +11,6 @@ from avr_bench.display.sections import SECTIONS, TableRequest
 from avr_bench.display.tables.leaderboard_tables import BOUNDS_NOTE
 from avr_bench.display.tables.stored_example_tables import conflict_example_tables
 from avr_bench.report.figures.drawing import MOST_ROWS
-from avr_bench.report.selection import all_axioms
 from avr_bench.report.view import ReportView
 from avr_bench.results.finished_run import Results
 from avr_bench.results.leaderboard import Leaderboard
@@ -33,7 +32,7 @@ def latex_tables(results: Results, board: Leaderboard, view: ReportView) -> dict
     # A mean over some of the axioms looks like the whole AVR, so the table itself names them.
     footnotes = []
     if view.selection.axioms is not None:
-        axioms = listed(names_of_kind("axiom", all_axioms(selected)))
+        axioms = listed(names_of_kind("axiom", selected.all_axioms))
         footnotes = [phrase("Axioms: ", axioms, ".")]
 
     files = {}

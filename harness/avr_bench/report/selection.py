@@ -118,7 +118,7 @@ class Selection:
             and all(getattr(result.cell, size) in values for size, values in self.sizes.items())
         ]
         rules = [rule for rule in board.rules if _is_selected(rule, self.rules)]
-        has_axioms = self.axioms is None or not set(self.axioms).isdisjoint(all_axioms(board))
+        has_axioms = self.axioms is None or not set(self.axioms).isdisjoint(board.all_axioms)
         if not (cells and rules and has_axioms):
             return None
 
@@ -155,7 +155,7 @@ class Selection:
         for size, values in self.sizes.items():
             sentences.append(f"Selected {size}: {_labels_text([str(value) for value in values])}.")
         if self.axioms is not None:
-            sentences.append(f"Selected axioms: {_labels_text(all_axioms(part))}.")
+            sentences.append(f"Selected axioms: {_labels_text(part.all_axioms)}.")
         if len(part.rules) < len(board.rules):
             sentences.append(f"Selected rules: {len(part.rules)} of {len(board.rules)}.")
 
@@ -171,11 +171,6 @@ class Selection:
 
 def _is_selected(label: str, selected: Collection[str] | None) -> bool:
     return selected is None or label in selected
-
-
-def all_axioms(board: Leaderboard) -> tuple[str, ...]:
-    """Return the labels of the leaderboard's committee axioms and its inter-profile axioms."""
-    return board.axioms + board.cells[0].inter_profile
 
 
 def _labels_text(labels: Collection[str]) -> str:

@@ -91,6 +91,11 @@ class Leaderboard:
         """Return the committee axioms' labels, in the order that the arrays use."""
         return self.cells[0].axioms
 
+    @property
+    def all_axioms(self) -> tuple[str, ...]:
+        """Return the labels of the committee axioms, and then those of the inter-profile axioms."""
+        return self.axioms + self.cells[0].inter_profile
+
     @cached_property
     def weights(self) -> tuple[float, ...]:
         """Return each committee axiom's weight in the AVR."""

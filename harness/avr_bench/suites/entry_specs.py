@@ -268,7 +268,8 @@ def _label_with_values(label: str, swept: Mapping[str, Any]) -> str:
 def _checked_latex(latex: object) -> str:
     """Return an entry's LaTeX name, or raise an InputError if it is not one line of text.
 
-    Between double quotes, YAML reads the start of `\\textsc` as a tab. The message says so.
+    Between double quotes, YAML reads the start of `\\textsc` as a tab, so the message advises
+    single quotes.
     """
     if not isinstance(latex, str) or not latex.strip() or not latex.isprintable():
         raise InputError(

@@ -21,7 +21,6 @@ from pages import (
     SUITE,
     cells,
     choose,
-    chromium,
     downloaded,
     expected,
     needs_chromium,
@@ -54,12 +53,6 @@ def ran(tmp_path_factory):
         )
         writing.write_report(results)
     return results
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as browser:
-        yield browser
 
 
 @pytest.fixture(scope="module")

@@ -8,7 +8,7 @@ import pytest
 import avr_bench as ab
 from avr_bench.report.charts.scales import scale_of
 from avr_bench.report.page import writing
-from pages import cells, choose, chromium, needs_chromium, opened, shown, visit
+from pages import cells, choose, needs_chromium, opened, shown, visit
 
 pytestmark = [pytest.mark.slow, needs_chromium]
 SUITE = {
@@ -35,12 +35,6 @@ def sent_alone(folder, suite, drawn=DRAWN):
 @pytest.fixture(scope="module")
 def ran(tmp_path_factory):
     return sent_alone(tmp_path_factory.mktemp("sent"), SUITE)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as browser:
-        yield browser
 
 
 @pytest.fixture

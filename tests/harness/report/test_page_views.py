@@ -11,7 +11,7 @@ from matplotlib.image import imread
 
 import avr_bench as ab
 from helpers import needs
-from pages import cells, choose, chromium, downloaded, needs_chromium, opened, shown, visit
+from pages import cells, choose, downloaded, needs_chromium, opened, shown, visit
 
 pytestmark = [pytest.mark.slow, needs_chromium]
 SUITE = {
@@ -37,12 +37,6 @@ def ran(tmp_path_factory):
     results = ab.run(SUITE, tmp_path_factory.mktemp("views"), jobs=0, progress=False)
     subprocess.run([sys.executable, "-m", "avr_bench", "report", results.folder], check=True)
     return results
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as browser:
-        yield browser
 
 
 @pytest.fixture

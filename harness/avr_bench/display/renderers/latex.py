@@ -15,7 +15,7 @@ from dataclasses import dataclass, field
 from typing import Any, Self
 
 from avr_bench.display.phrases import Anchor, Name, Rankings, Reference, parts_of
-from avr_bench.display.renderers.latex_layout import Layout, Piece, heading_lines, lay_out
+from avr_bench.display.renderers.latex_layout import Layout, Piece, lay_out
 from avr_bench.display.renderers.latex_text import latex_text
 from avr_bench.display.table import Block, Table
 from avr_bench.plugins.entries import Entry
@@ -36,8 +36,8 @@ _SHARE_OF_PAGE = 0.85  # the most that a box may take, which leaves room for a c
 # A page that must be filled then stretches between examples, and not within one.
 _SPACE_ABOVE_TITLE = r"\vspace{3ex plus 12ex}"
 _EMS_PER_CHARACTER = 0.5  # This sets the width at which LaTeX wraps a long cell.
-# LaTeX breaks lines only at spaces and hyphens, so a longer stretch without any is given breaks.
-_LONGEST_WORD = 24
+# LaTeX breaks lines only at spaces and hyphens, so a long stretch without any is given breaks.
+_LONG_WORD = r"[^\s-]{25,}"
 _LONGEST_CHUNK = 8
 _BREAK = r"\allowbreak{}"
 
@@ -128,11 +128,10 @@ class LatexWriter:
     def _heading(self, table: Table, layout: Layout, column: int) -> str:
         """Return a column's heading, which is rotated, or else broken into lines if it is long."""
         heading = table.headings[column]
-        if layout.upright_headings and column >= layout.repeated_columns:
+        if layout.rotated_headings and column >= layout.repeated_columns:
             return rf"\rotatebox{{90}}{{{self._cell(heading, layout.longest_line)}}}"
 
-        cell_width = max((len(row[column]) for row in table.rows), default=0)
-        lines = heading_lines(heading, min(cell_width, layout.longest_line))
+        lines = layout.heading_lines[column]
         if len(lines) == 1 or any(map(self._given_name, parts_of(heading))):
             return self._text(heading)
         side = "l" if column < table.text_columns else "r"
@@ -176,9 +175,8 @@ class LatexWriter:
 def latex_name(latex: str, record: EntryRecord) -> str:
     """Return an entry's `latex` name, followed by any swept values, such as `(alpha=0.1)`."""
     swept_values = record.label.removeprefix(record.swept_from) if record.swept else ""
-    if latex.startswith(
-        ("[", "*")
-    ):  # At the start of a row, `\\` would take these for its options.
+    # At the start of a row, the `\\` before it would take a bare bracket or star for its option.
+    if latex.startswith(("[", "*")):
         latex = f"{{{latex}}}"
     return latex + latex_text(swept_values)
 
@@ -208,12 +206,12 @@ def _escaped(part: str) -> str:
 
 def _breakable(part: str) -> str:
     """Escape a text, and let a line break every few characters in a word that is very long."""
-    # The pattern has a group, so the long words are at the odd positions of the list.
-    pieces = re.split(rf"([^\s-]{{{_LONGEST_WORD + 1},}})", _with_preference_signs(part))
-    text = "".join(
-        _BREAK.join(map(latex_text, _chunks(piece))) if position % 2 else latex_text(piece)
-        for position, piece in enumerate(pieces)
-    )
+    text = ""
+    for piece in re.split(f"({_LONG_WORD})", _with_preference_signs(part)):
+        if re.fullmatch(_LONG_WORD, piece):
+            text += _BREAK.join(map(latex_text, _chunks(piece)))
+        else:
+            text += latex_text(piece)
     # A letter that LaTeX lacks is written like [U+5019], so a few of those make a long word too.
     return text.replace("{]}{[}U+", "{]}" + _BREAK + "{[}U+")
 

@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from avr_bench.display.table import Table
+from avr_bench.display.table import Table, fill_lines
 
 _CHARACTERS_PER_LINE = 104  # In small type, so many about fill the width of a two-column page.
 _COLUMN_GAP = 2  # characters
@@ -29,6 +29,8 @@ _LONGEST_LINE = 26
 _LONGEST_LINE_IF_FEW_COLUMNS = 48
 _FEW_COLUMNS = 4
 _LONGEST_UNBROKEN_HEADING = 8  # characters; a longer one would widen a column of numbers
+# A heading's word reaches to the next hyphen, space or bracket, or else is cut at a line's length.
+_HEADING_WORD = rf".{{1,{_LONGEST_LINE}}}?(?:[- (]|$)|.{{{_LONGEST_LINE}}}"
 
 
 class Piece(NamedTuple):
@@ -48,8 +50,9 @@ class Layout(NamedTuple):
 
     boxes: list[list[Piece]]  # The pieces of one box stand one below another.
     longest_line: int  # characters, past which a cell's text is wrapped
-    upright_headings: bool  # whether the headings of the columns that are not repeated are rotated
+    rotated_headings: bool  # whether the headings of the columns that are not repeated are rotated
     repeated_columns: int
+    heading_lines: list[list[str]]  # each column's heading as it is broken, unless it is rotated
 
 
 def lay_out(table: Table, in_running_text: bool = False) -> Layout:
@@ -63,19 +66,20 @@ def lay_out(table: Table, in_running_text: bool = False) -> Layout:
         min(longest_line, max((len(row[column]) for row in table.rows), default=0))
         for column in range(len(table.headings))
     ]
+    heading_lines = list(map(_heading_lines, table.headings, cell_widths))
     flat_widths = [
-        max(cell_width, *map(len, heading_lines(heading, cell_width)))
-        for cell_width, heading in zip(cell_widths, table.headings, strict=True)
+        max(cell_width, *map(len, lines))
+        for cell_width, lines in zip(cell_widths, heading_lines, strict=True)
     ]
     if has_few_columns:
         bands = [list(range(len(table.headings)))]
-        upright_headings = False
+        rotated_headings = False
     else:
         flat_bands = _bands(flat_widths, repeated)
-        upright_bands = _bands(flat_widths[:repeated] + cell_widths[repeated:], repeated)
+        rotated_bands = _bands(flat_widths[:repeated] + cell_widths[repeated:], repeated)
         # Rotated headings are harder to read, so they must save a band.
-        upright_headings = len(upright_bands) < len(flat_bands)
-        bands = upright_bands if upright_headings else flat_bands
+        rotated_headings = len(rotated_bands) < len(flat_bands)
+        bands = rotated_bands if rotated_headings else flat_bands
 
     is_narrow = sum(flat_widths) <= _CHARACTERS_PER_LINE / 2
     most_lines = _LINES_IN_SHORT_BOX if in_running_text and is_narrow else _LINES_PER_PAGE
@@ -86,7 +90,7 @@ def lay_out(table: Table, in_running_text: bool = False) -> Layout:
         lines_in_piece = sum(row_lines[row] for row in rows) + _LINES_ABOVE_ROWS
         size = max(1, most_lines // lines_in_piece)
         boxes += [pieces[start : start + size] for start in range(0, len(pieces), size)]
-    return Layout(boxes, longest_line, upright_headings, repeated)
+    return Layout(boxes, longest_line, rotated_headings, repeated, heading_lines)
 
 
 def _pieces(table: Table, rows: list[int], bands: list[list[int]], repeated: int) -> list[Piece]:
@@ -102,16 +106,10 @@ def _pieces(table: Table, rows: list[int], bands: list[list[int]], repeated: int
     return pieces
 
 
-def heading_lines(heading: str, cell_width: int) -> list[str]:
+def _heading_lines(heading: str, cell_width: int) -> list[str]:
     """Break a heading after its hyphens and spaces, into lines about as wide as its cells."""
-    room = max(cell_width, _LONGEST_UNBROKEN_HEADING)
-    lines = [""]
-    # A word is as few characters as reach to a hyphen, a space, a bracket or the end.
-    for word in re.findall(rf".{{1,{_LONGEST_LINE}}}?(?:[- (]|$)|.{{{_LONGEST_LINE}}}", heading):
-        if lines[-1] and len((lines[-1] + word).rstrip()) > room:
-            lines.append("")
-        lines[-1] += word
-    return [line.rstrip() for line in lines]
+    words = re.findall(_HEADING_WORD, heading)
+    return fill_lines(words, max(cell_width, _LONGEST_UNBROKEN_HEADING), len)
 
 
 def _bands(widths: list[int], repeated: int) -> list[list[int]]:

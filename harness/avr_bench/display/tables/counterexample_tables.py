@@ -11,7 +11,7 @@ A profile is a table of ballots, and a paragraph below says what the rule elects
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from avr_bench.calling.example_text import approval_sentence, describe, reads_approvals
+from avr_bench.calling.example_text import approval_sentence, describe_example, reads_approvals
 from avr_bench.calling.lots import draws_lots
 from avr_bench.counterexamples.axiom_tester import AxiomTester, Counterexample
 from avr_bench.counterexamples.exhaustive import Coverage
@@ -44,7 +44,7 @@ def example_blocks(
     profile = example.profile
     witness = example.witness  # the axiom's evidence of the violation, if it gives any
     changed = witness.changed if witness else None
-    text = describe(
+    text = describe_example(
         rule, axiom, profile, changed, approval, example.drawn_tie_order, example.tie_check
     )
 
@@ -101,7 +101,9 @@ def worst_case_blocks(worst: WorstCase, search: WorstCaseSearch) -> Iterator[Blo
     measure = search.measure
     profile = worst.profile
     approval = search.evaluator.settings.approval
-    text = describe(rule, measure, profile, None, approval, worst.drawn_tie_order, tie_check=None)
+    text = describe_example(
+        rule, measure, profile, None, approval, worst.drawn_tie_order, tie_check=None
+    )
     title = phrase("The worst ", name_of(measure), " found for ", name_of(rule))
     yield ballots_table(title, text.lines, profile.n, profile.m, len(worst.committee))
 

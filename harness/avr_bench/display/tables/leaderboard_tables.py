@@ -195,7 +195,7 @@ def left_out_notes(board: Leaderboard) -> list[str]:
     # missing because it needs rankings, and the leaderboard has approval ballots.
     for kind, in_suite, on_board, wrong_size in (
         ("Rules", board.about_rules, board.rules, board.left_out.rules),
-        ("Axioms", board.about_axioms, _all_axioms(board), board.left_out.axioms),
+        ("Axioms", board.about_axioms, board.all_axioms, board.left_out.axioms),
     ):
         need_rankings = [label for label in in_suite if label not in (*on_board, *wrong_size)]
         if need_rankings:
@@ -234,11 +234,6 @@ def settings_notes(board: Leaderboard) -> list[str]:
     return [f"Not at the defaults: {settings}."] if settings else []
 
 
-def _all_axioms(board: Leaderboard) -> tuple[str, ...]:
-    """Return the labels of the leaderboard's committee axioms and its inter-profile axioms."""
-    return *board.axioms, *board.cells[0].inter_profile
-
-
 def _missing_measures(board: Leaderboard) -> list[str]:
     """Return the labels of the suite's measures that none of the leaderboard's cells has."""
     return [label for label in board.about["measures"] if label not in board.measures]
@@ -262,7 +257,7 @@ def as_json(results: Results, by: Sequence[str] = ()) -> dict[str, Any]:
 def _board_json(board: Leaderboard, by: Sequence[str]) -> dict[str, Any]:
     """Return one leaderboard as JSON data."""
     in_suite = (*board.about_rules, *board.about_axioms)
-    on_board = (*board.rules, *_all_axioms(board))
+    on_board = (*board.rules, *board.all_axioms)
     missing = [label for label in in_suite if label not in on_board]
     return {
         "name": board.name,

@@ -114,7 +114,7 @@ def _cell_text(
     parts = [_STATUS_MARKS[cell.status].symbol]
     if cell.example and example_numbers is not None:
         key = cell.rule, cell.found_for
-        parts += [" (", Reference.to(_example_id(key), str(example_numbers[key])), ")"]
+        parts += [" (", Reference.of(_example_id(key), str(example_numbers[key])), ")"]
     if cell.example and cell.claimed:
         parts.append("!")
     if cell.ballots:
@@ -254,7 +254,7 @@ def appendix(cells: Sequence[PropertyCell], suite: Suite) -> Iterator[Block]:
         ]
         if further_axioms:
             explanation = phrase(explanation, "\nIt also violates ", listed(further_axioms), ".")
-        anchor = Anchor.at(_example_id(key), f"({example_numbers[key]})")
+        anchor = Anchor.of(_example_id(key), f"({example_numbers[key]})")
         yield replace(table, title=phrase(anchor, " ", table.title))
         yield explanation
 

@@ -31,11 +31,12 @@ def centre_distances_table(board: Leaderboard) -> Table:
     columns = [mean_distances_from_centre(group) for group in groups]
 
     references = len(REFERENCE_TITLES)
-    titles = {references + r: Name.of("rule", board.rules[r]) for r in board.order}
-    rows = [
-        [title, *(centre_distance_text(column[position]) for column in columns)]
-        for position, title in (*titles.items(), *enumerate(REFERENCE_TITLES))
-    ]
+    # By its position among the histograms, this has each row's title: the rules, then the rest.
+    titles: dict[int, str] = {references + r: Name.of("rule", board.rules[r]) for r in board.order}
+    titles.update(enumerate(REFERENCE_TITLES))
+    rows = []
+    for position, title in titles.items():
+        rows.append([title, *(centre_distance_text(column[position]) for column in columns)])
 
     side = max(ldexp(1, places.histograms.grid.exponent) for places in board.places.values())
     note = (

@@ -97,7 +97,7 @@ def counterexample_tables(results: Results, board: Leaderboard) -> Iterator[Tabl
 
     violated_by_kept = defaultdict(list)
     for example in examples:
-        reference = Reference.to(keys[example.profile], str(numbers[example.profile]))
+        reference = Reference.of(keys[example.profile], str(numbers[example.profile]))
         violated = phrase(Name.of("axiom", example.violated), " (", reference, ")")
         violated_by_kept[example.kept].append(violated)
     rows = [
@@ -109,7 +109,7 @@ def counterexample_tables(results: Results, board: Leaderboard) -> Iterator[Tabl
     yield Table("Which example shows what", headings, rows, text_columns=2)
 
     for position, number in numbers.items():
-        title = Anchor.at(keys[position], f"Example {number}")
+        title = Anchor.of(keys[position], f"Example {number}")
         notes = _committee_notes(example for example in examples if example.profile == position)
         yield _profile_table(results, board, title, dict(stored.profiles[position]), notes)
 
@@ -142,9 +142,8 @@ def _profile_table(
 
 def _origin(stored: Mapping[str, Any]) -> str:
     """Say where an example comes from, in the words that end a sentence."""
-    source = PurePosixPath(
-        stored["source"]
-    ).name  # A ballot file's folder is the author's business.
+    # The page is sent to others, so it names a ballot file without the folders above it.
+    source = PurePosixPath(stored["source"]).name
     text = f"{source} of {stored['cell']}."
     return text if stored["ballots"] else f"{text} Its ballots are not stored with the results."
 

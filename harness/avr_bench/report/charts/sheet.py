@@ -26,7 +26,7 @@ from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
 from matplotlib.textpath import text_to_path
 
-from avr_bench.display.table import on_one_line
+from avr_bench.display.table import fill_lines, on_one_line
 from avr_bench.kernels.arrays import Floats
 from avr_bench.report.charts.pdf import TrueTypeCanvas
 from avr_bench.report.charts.style import MATPLOTLIB_SETTINGS, POINTS_PER_INCH
@@ -148,14 +148,11 @@ class Sheet:
 
     def _break_lines(self, text: str, room: float) -> list[str]:
         """Fill lines greedily up to the width `room`, and break only a word that is wider."""
-        lines = [""]
+        pieces: list[str] = []
         for word in re.split(_BREAK_POINTS, text):
-            pieces = list(word) if self.text_width(word.rstrip()) > room else [word]
-            for piece in pieces:
-                if lines[-1] and self.text_width((lines[-1] + piece).rstrip()) > room:
-                    lines.append("")
-                lines[-1] += piece
-        return [line.rstrip() for line in lines]
+            is_too_wide = self.text_width(word.rstrip()) > room
+            pieces += list(word) if is_too_wide else [word]
+        return fill_lines(pieces, room, self.text_width)
 
     def fit_labels(self, texts: Iterable[str], room: float, most_lines: int = 2) -> list[str]:
         """Fit each text to the room. Different texts that then look alike are numbered."""

@@ -99,8 +99,12 @@ def _run_drawings(context: FigureContext, trade_offs: Sequence[Sequence[str]]) -
         yield _leaderboard_drawing(context)
         yield from _axiom_heat_maps(context)
         yield from size_drawings(context)
-    yield from _rank_heat_map(context)
-    yield from _one_rule_by_distribution(context)
+    if board.varying_columns:
+        # The first of these columns is the distribution, if that varies.
+        breakdown = Breakdown.of(board, board.varying_columns[0])
+        yield from _rank_heat_map(context, breakdown)
+        if breakdown.by == "distribution":
+            yield from _one_rule_by_distribution(context, breakdown)
     yield from sweep_drawings(context)
     yield from _inter_profile_drawings(context)
     yield from _trade_off_drawings(context, trade_offs)
@@ -170,14 +174,13 @@ def _axiom_heat_maps(context: FigureContext) -> Iterator[Drawing]:
     yield context.drawing(section, "axioms-by-distribution", caption, chart)
 
 
-def _rank_heat_map(context: FigureContext) -> Iterator[Drawing]:
-    """Yield each rule's rank under each distribution or, if there is only one, at each size."""
-    board = context.board
-    overall = board.main_ranking
-    if not board.varying_columns or not overall or len(overall.ranked) < 2:
+def _rank_heat_map(context: FigureContext, breakdown: Breakdown) -> Iterator[Drawing]:
+    """Yield each rule's rank in each part of a breakdown, such as under each distribution."""
+    overall = breakdown.overall
+    if not overall or len(overall.ranked) < 2:
         return
-    by = board.varying_columns[0]
-    rankings = Breakdown.of(board, by).rule_rankings
+    by = breakdown.by
+    rankings = breakdown.rule_rankings
     values = list(rankings)[:MOST_ROWS]
     rules, rules_note = context.limit_rules([overall.rules[r] for r in overall.ranked], MOST_ROWS)
     ranks = [
@@ -191,10 +194,10 @@ def _rank_heat_map(context: FigureContext) -> Iterator[Drawing]:
     yield context.drawing("everywhere", f"ranks-by-{by}", caption, chart)
 
 
-def _one_rule_by_distribution(context: FigureContext) -> Iterator[Drawing]:
+def _one_rule_by_distribution(context: FigureContext, breakdown: Breakdown) -> Iterator[Drawing]:
     """Yield the highlighted rule's mean and rank under each distribution, or the best rule's."""
     board = context.board
-    rankings = Breakdown.of(board).rule_rankings
+    rankings = breakdown.rule_rankings
     if len(rankings) < 2 or not board.main_ranking:
         return
     metric = board.main_ranking.metric

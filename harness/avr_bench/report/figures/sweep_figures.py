@@ -35,7 +35,6 @@ from avr_bench.report.figures.drawing import (
 )
 from avr_bench.report.figures.paging import paged_drawings
 from avr_bench.report.figures.sweeps import UNNAMED_LINE, LineValues, Slices, Sweep, sweeps_in
-from avr_bench.report.selection import all_axioms
 
 _MOST_FIGURES = 30  # for one leaderboard, since each takes time to draw and room on the page
 _WORDS_PER_PANEL = 3  # values that are not numbers, in the width of one small panel
@@ -106,7 +105,7 @@ def _values_that_fit(sweep: Sweep, parameter: str) -> tuple[list[Any], str]:
 def _panel_for_each_axiom(sweep: Sweep, parameter: str) -> Iterator[Drawing]:
     """Yield, for a swept distribution, a panel for each axiom with a line for each rule."""
     context = sweep.context
-    axioms = all_axioms(context.board)
+    axioms = context.board.all_axioms
     if sweep.kind != "distribution" or not axioms:
         return
     rules, rules_note = context.best_rules

@@ -7,10 +7,9 @@ so are its example profiles. A section without any exhibit is left out.
 """
 
 from dataclasses import dataclass
-from itertools import accumulate
 from typing import NamedTuple
 
-from avr_bench.display.sections import SECTIONS, Section, TableRequest
+from avr_bench.display.sections import SECTIONS, Section, SectionTable, TableRequest
 from avr_bench.display.table import Table
 from avr_bench.display.tables import leaderboard_tables
 from avr_bench.display.tables.inter_profile_tables import lower_bound_notes
@@ -63,30 +62,6 @@ def board_content(
     latex_paths: dict[str, str],
 ) -> BoardContent:
     """Return a leaderboard's part of the page. `prefix` starts the names of its files."""
-    request = TableRequest(results, board, medium="page")
-    tables = {section.key: list(section.tables(request)) for section in SECTIONS}
-    tables_by_name = {table.name: table for group in tables.values() for table in group}
-    figure_names = {figure.name for figure in figures}
-
-    sections = []
-    for section in SECTIONS:
-        exhibits = []
-        for figure in figures:
-            if figure.section == section.key:
-                first_sentence = figure.caption.partition(". ")[0].removesuffix(".")
-                twin = tables_by_name.get(figure.name)
-                heading = twin.folded_under if twin and twin.folded_under else first_sentence
-                exhibits.append(Exhibit(figure.name, heading, figure, twin.table if twin else None))
-        for name, table, folded_under in tables[section.key]:
-            if name not in figure_names:
-                exhibits.append(Exhibit(name, folded_under or table.title, None, table))
-        if exhibits or section.key == "overview":
-            examples = (
-                list(section.examples.make_tables(results, board)) if section.examples else []
-            )
-            shown = _first_that_fit(examples, MOST_CHARACTERS // len(results.boards))
-            sections.append(SectionContent(section, exhibits, shown, len(examples) - len(shown)))
-
     # The leaderboards share the room for this data equally. One that needs more gets fewer filters.
     most_bytes = leaderboard_data.MOST_BYTES // len(results.boards)
     return BoardContent(
@@ -102,12 +77,52 @@ def board_content(
             for family, axiom_numbers in board.families.items()
         },
         interactive_data=leaderboard_data.board_data(board, prefix, most_bytes),
-        sections=sections,
+        sections=_sections(results, board, figures),
         latex_paths=latex_paths,
     )
 
 
+def _sections(
+    results: Results, board: Leaderboard, figures: list[PageFigure]
+) -> list[SectionContent]:
+    """Return the overview, and each other section that has anything to show."""
+    request = TableRequest(results, board, medium="page")
+    tables = {section.key: list(section.tables(request)) for section in SECTIONS}
+    tables_by_name = {table.name: table for group in tables.values() for table in group}
+    figure_names = {figure.name for figure in figures}
+
+    sections = []
+    for section in SECTIONS:
+        exhibits = [
+            _figure_exhibit(figure, tables_by_name.get(figure.name))
+            for figure in figures
+            if figure.section == section.key
+        ]
+        for name, table, folded_under in tables[section.key]:
+            if name not in figure_names:
+                exhibits.append(Exhibit(name, folded_under or table.title, None, table))
+        if not exhibits and section.key != "overview":
+            continue
+
+        examples = list(section.examples.make_tables(results, board)) if section.examples else []
+        shown = _first_that_fit(examples, MOST_CHARACTERS // len(results.boards))
+        sections.append(SectionContent(section, exhibits, shown, len(examples) - len(shown)))
+    return sections
+
+
+def _figure_exhibit(figure: PageFigure, same_name: SectionTable | None) -> Exhibit:
+    """Return a figure's exhibit. A table of the same name holds its values, and may head it."""
+    first_sentence = figure.caption.partition(". ")[0].removesuffix(".")
+    if same_name is None:
+        return Exhibit(figure.name, first_sentence, figure, table=None)
+    return Exhibit(figure.name, same_name.folded_under or first_sentence, figure, same_name.table)
+
+
 def _first_that_fit(tables: list[Table], most_characters: int) -> list[Table]:
     """Return as many of the first tables as have at most that many characters between them."""
-    running_totals = accumulate(len(str(table)) for table in tables)
-    return tables[: sum(total <= most_characters for total in running_totals)]
+    characters = 0
+    for count, table in enumerate(tables):
+        characters += len(str(table))
+        if characters > most_characters:
+            return tables[:count]
+    return tables

@@ -64,8 +64,10 @@ def write_report(
     downloads: Files = {}  # the files that the page offers
     other_files: Files = {}
     with forked_map(lambda plan: gallery.render_figure(*plan), planned) as rendered:
-        tracked = view.track([drawing for drawing, _ in planned])
-        for _, (_, prefix), (figure, figure_files) in zip(tracked, planned, rendered, strict=True):
+        # Looping over what `track` yields is what shows the progress.
+        for position, _ in enumerate(view.track([drawing for drawing, _ in planned])):
+            _, prefix = planned[position]
+            figure, figure_files = next(rendered)
             if figure.section == FILE_ONLY:
                 other_files.update(figure_files)
             else:

@@ -21,7 +21,7 @@ import numpy as np
 
 from avr_bench.calling.blocks import Chunk
 from avr_bench.calling.electing import Elected, Fitted, elect_batch
-from avr_bench.calling.example_text import ExampleText, describe
+from avr_bench.calling.example_text import ExampleText, describe_example
 from avr_bench.calling.first_run import FirstRun
 from avr_bench.calling.rerunning import Finding, judge_rules
 from avr_bench.calling.tie_checks import Clarity, TieCheck, clearest_violation
@@ -138,7 +138,7 @@ def _make_example(axiom: Entry[Axiom], first_run: FirstRun, chunk: Chunk) -> Exa
     if not clearest:
         return None
     witness, ties = clearest
-    text = describe(
+    text = describe_example(
         first_run.rule,
         axiom,
         profile,
